@@ -44,7 +44,7 @@ def test_findings_agree_with_launchbench(outline, invented, case):
     [subject] = outline(invented(**case)).subjects.catalogue
     found = next((each for each in subject.pooled.findings if each.code == case["code"]), None)
     assert (found and {key: found.figures[key] for key in case["figures"]}) == case["figures"]
-    worded = {"pause_cost", "depth_law", "gap_levels"} & {f.code for f in subject.pooled.findings}
+    worded = {"depth_law", "gap_levels"} & {f.code for f in subject.pooled.findings}
     assert len(cause_answers_for(subject)) == len(worded)
 
 
@@ -55,6 +55,42 @@ def test_a_fleets_law_holds_only_if_its_runs_agree(outline, invented):
 
     assert law(*["yes"] * 7).figures["holds"] is True
     assert law(*["yes"] * 6, "no") is None
+
+
+def answers_on_pauses(outline, invented, *found):
+    runs = [invented().keep("latency/kernel/after:sleep") for _ in found]
+    for run, (cause, complete_ns, spin_ns) in zip(runs, found, strict=True):
+        figures = {"cause": cause, "complete_ns": complete_ns, "complete_ratio": 6}
+        figures |= {"cache_flush_ns": 40_000, "spin_ns": spin_ns, "warm_up_ns": 14_000}
+        run["findings"] = [{"code": "pause_cost", "figures": figures}]
+    return [answer.detail for answer in cause_answers_for(outline(*runs).subjects.catalogue[0])]
+
+
+@pytest.mark.parametrize(
+    ("cause", "words"),
+    [
+        ("none", "costs little"),
+        ("too_noisy", "varied too much"),
+        ("gpu_idle", "the GPU going idle"),
+        ("host", "the launch call itself"),
+        ("host_sleep", "thread's sleep, not"),
+        ("host_caches", "gives 40.0 µs"),
+        ("unknown", "don't separate"),
+    ],
+)
+def test_each_cause_of_a_pauses_cost_is_worded(outline, invented, cause, words):
+    [answer] = answers_on_pauses(outline, invented, (cause, 60_000, 15_000))
+    assert words in answer
+    assert "spinning instead of sleeping (15.0 µs)" in answer
+
+
+def test_pooled_runs_say_of_a_pause_only_what_all_found(outline, invented):
+    first = ("host_sleep", 50_000, 15_000)
+    [answer] = answers_on_pauses(outline, invented, first, ("host", 70_000, None))
+    assert "takes 60.0 µs" in answer
+    assert "the launch call itself" in answer
+    assert "What helps: an untimed warm-up" in answer
+    assert answers_on_pauses(outline, invented, first, ("gpu_idle", 50_000, None)) == []
 
 
 def test_the_ways_are_ranked_by_the_slower_side(outline, invented):

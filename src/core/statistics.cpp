@@ -54,6 +54,17 @@ std::size_t min_values_for_interval(int candidates) {
   return static_cast<std::size_t>(std::ceil(-std::log2(allowed_tail(candidates))));
 }
 
+bool ranks_lower(std::span<const double> values, std::span<const double> others) {
+  require_values(std::min(values.size(), others.size()));
+  double lower = 0;  // a tie counts against
+  for (const double value : values) {
+    for (const double other : others) lower += value < other ? 1 : 0;
+  }
+  const auto pairs = static_cast<double>(values.size() * others.size());
+  const auto count = static_cast<double>(values.size() + others.size());
+  return lower - 0.5 - (pairs / 2) > 2.33 * std::sqrt(pairs * (count + 1) / 12);
+}
+
 std::vector<double> repetition_medians(const Metric& metric) {
   std::vector<double> medians;
   medians.reserve(metric.repetitions.size());

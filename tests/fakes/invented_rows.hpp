@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <vector>
 
 #include "results/json.hpp"
 
@@ -23,6 +24,7 @@ inline Json invented_metric(const std::string& name, const Json& figure) {
           {"low", figure.is_array() ? figure[1].get<double>() : 0.99 * value},
           {"high", figure.is_array() ? figure[2].get<double>() : 1.01 * value},
           {"interval", "95%"},
+          {"medians", std::vector(6, value)},
           {"p90", nullptr},
           {"p99", nullptr},
           {"max", value}};

@@ -17,10 +17,10 @@ _CAUSES = {
         "The cause is on the host, and cold CPU caches are enough to explain most of it: emptying "
         "them, with no pause, gives {cache_flush_ns}.",
     ),
-    "any_pause": (
+    "host": (
         "yes",
-        "The cause is not the idle GPU, and spinning does not reliably help: the host is slow to "
-        "make its first launch after any pause.",
+        "The cause is on the host, not the idle GPU: the launch call itself is slow, even while "
+        "the GPU is busy.",
     ),
     "unknown": ("yes", "These measurements don't separate the causes."),
 }

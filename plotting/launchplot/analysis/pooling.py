@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from launchplot.analysis.thresholds import SPREAD_THRESHOLD
-from launchplot.results import Measurement, Metric, Run
+from launchplot.results import Finding, Measurement, Metric, Run
 from launchplot.results.disturbance import calm_if_any
 from launchplot.results.findings import conclude
 from launchplot.results.model import BETTER, SAME, TOO_NOISY, WORSE
@@ -125,7 +125,25 @@ def pool_runs(runs: Sequence[Run]) -> Run:
     # A conclusion that every run withheld is not drawn from their medians either.
     drawn = {(finding.code, finding.measurement) for run in runs for finding in run.findings}
     findings = (each for each in conclude(pooled) if (each.code, each.measurement) in drawn)
-    return replace(pooled, findings=tuple(findings))
+    return replace(pooled, findings=(*findings, *_shared_pause_cost(runs)))
+
+
+def _shared_pause_cost(runs: Sequence[Run]) -> list[Finding]:
+    """What all the runs found, with the medians of their figures.
+
+    launchbench draws it from single repetitions, which a pooled run lacks.
+    """
+    found = [finding for run in runs if (finding := run.finding("pause_cost"))]
+    causes = {finding.figures.get("cause") for finding in found}
+    if len(causes) > 1 and causes <= {"host", "host_sleep", "host_caches"}:
+        causes = {"host"}
+    if len(causes) != 1:
+        return []
+    figures: dict[str, float | str | bool | None] = {}
+    for key in found[0].figures:
+        values = [value for finding in found if (value := finding.number(key)) is not None]
+        figures[key] = statistics.median(values) if len(values) == len(found) else None
+    return [Finding("pause_cost", {**figures, "cause": causes.pop()})]
 
 
 def by_gpu_model(runs: Iterable[Run]) -> dict[str, list[Run]]:

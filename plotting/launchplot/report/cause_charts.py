@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 
 from launchplot.analysis.subjects import Subject
 from launchplot.report.charts import Chart, dots, listed_dots
-from launchplot.results.causes import AFTER
 from launchplot.results.ways_to_run import WAYS_TO_RUN
 
 _TIMES = {"call": "call: until it returns", "complete": "complete: until it is done"}
@@ -30,13 +29,14 @@ def _draw_updates(subjects: Sequence[Subject]) -> Figure | None:
     return dots("Changing a graph that is already built", pattern, update="update")(subjects)
 
 
-LATENCY_ROWS = rf"{AFTER}.*|latency/(persistent|wait_value|copies/.*|full_gpu/.*)"
+_AFTER = "latency/kernel/after:"
+LATENCY_ROWS = rf"{_AFTER}.*|latency/(persistent|wait_value|copies/.*|full_gpu/.*)"
 LATENCY_CHARTS = (
     Chart(
         "after-a-pause",
         listed_dots(
             "Why a launch after a pause is slow",
-            {AFTER + what: label for what, label in _PAUSES.items()},
+            {_AFTER + what: label for what, label in _PAUSES.items()},
             _TIMES | {"complete_ratio": "complete, over that with no pause"},
         ),
         "Each pause lasts 10 ms. If spinning helps, the cause is the thread's sleep. If a busy GPU "

@@ -9,18 +9,12 @@ from launchplot.results.model import Figures, Finding, Metric, Run
 from launchplot.results.ways_to_run import WAYS_TO_RUN
 
 LAW = "depth/law"
-AFTER = "latency/kernel/after:"
 
 _LAW_FIGURES = ("slots", "buffer_bytes", "launch_bytes", "crossover_bytes", "worst_error")
-_REMEDIES = {"spin_ns": "spin", "busy_gpu_ns": "sleep_busy_gpu", "warm_up_ns": "sleep_warm_up"}
 
 
 def find_causes(run: Run) -> Iterator[Finding]:
-    for code, figures in (
-        ("pause_cost", _pause_cost(run)),
-        ("depth_law", depth_law(run)),
-        ("gap_levels", _gap_levels(run)),
-    ):
+    for code, figures in (("depth_law", depth_law(run)), ("gap_levels", _gap_levels(run))):
         if figures:
             yield Finding(code, figures)
     yield from _ways_to_run(run)
@@ -40,49 +34,6 @@ def depth_law(run: Run) -> Figures:
     if answer or "buffer_bytes" in values or "slots" not in values or row.metrics["slots"].at_least:
         return {}
     return {"holds": None, "slots": values["slots"]}
-
-
-def _pause_cost(run: Run) -> Figures:
-    """Each row is judged by its ratio to the plain launch, which has no drift."""
-    ratios, times = {}, {}
-    for what in ("sleep", "cache_flush", *_REMEDIES.values()):
-        ratio, time = (run.trusted(AFTER + what, key) for key in ("complete_ratio", "complete"))
-        if ratio and time:
-            ratios[what], times[what] = ratio, time.value
-    if not (sleep := ratios.get("sleep")):
-        return {}
-    extra = sleep.value - 1
-
-    def is_below(what: str, share: float) -> bool:
-        """Certainly cheaper than after a sleep, with less than that share of its extra time."""
-        return what in ratios and ratios[what].high < min(sleep.low, 1 + share * extra)
-
-    def keeps_most(what: str, end: str = "value") -> bool:
-        return what in ratios and getattr(ratios[what], end) - 1 > extra / 2
-
-    is_small = sleep.high - 1 <= 0.2
-    is_certain = not is_small and sleep.low - 1 > 0.1
-    # Spinning leaves the GPU just as idle, and a busy GPU leaves the thread just as asleep.
-    if not is_certain:
-        cause = "none" if is_small else "too_noisy"
-    elif is_below("spin", 0.5) and keeps_most("sleep_busy_gpu"):
-        cause = "host_caches" if keeps_most("cache_flush", "low") else "host_sleep"
-    elif is_below("sleep_busy_gpu", 0.5) and keeps_most("spin"):
-        cause = "gpu_idle"
-    else:
-        neither_helps = keeps_most("spin") and keeps_most("sleep_busy_gpu", "low")
-        neither_helps = neither_helps and not is_below("spin", 0.75)
-        cause = "any_pause" if neither_helps and is_below("sleep_warm_up", 0.5) else "unknown"
-    return {
-        "cause": cause,
-        "complete_ns": times["sleep"],
-        "complete_ratio": sleep.value,
-        "cache_flush_ns": times.get("cache_flush") if is_certain else None,
-        **{
-            key: times[what] if is_certain and is_below(what, 0.75) else None
-            for key, what in _REMEDIES.items()
-        },
-    }
 
 
 def _gap_levels(run: Run) -> Figures:

@@ -16,9 +16,9 @@ std::string word_pause_cause(const Json& figures) {
   if (cause == "too_noisy") return "That varied too much to tell whether a pause costs anything.";
   if (cause == "gpu_idle") return "The cause is the GPU going idle, not the thread's sleep.";
   if (cause == "host_sleep") return "The cause is the host thread's sleep, not the idle GPU.";
-  if (cause == "any_pause") {
-    return "The cause is not the idle GPU, and spinning does not reliably help: the host is slow "
-           "to make its first launch after any pause.";
+  if (cause == "host") {
+    return "The cause is on the host, not the idle GPU: the launch call itself is slow, even while "
+           "the GPU is busy.";
   }
   if (cause == "host_caches") {
     return fmt::format(

@@ -1,6 +1,6 @@
 // The findings that explain a figure, from rows that differ in one thing each. Each gives its
-// figures, or null. launchplot's results/causes.py has the same rules, and
-// plotting/tests/data/causes.json tests both.
+// figures, or null. To pool several runs, launchplot's results/causes.py repeats the rules for the
+// law and the gap, and plotting/tests/data/causes.json tests both.
 #pragma once
 
 #include <string>
