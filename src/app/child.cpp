@@ -126,6 +126,7 @@ ChildResult run_child(const Child& child) {
   if (outcome.status == Status::skipped) throw Skip(outcome.reason);
   // Only a fresh child can try again, since a task may be about what happens the first time.
   if (outcome.is_void) throw VoidSample("in a child, " + outcome.reason);
+  if (outcome.lacks_a_feature) throw MissingFeature("in a child, " + outcome.reason);
   if (outcome.status == Status::failed) throw std::runtime_error("in a child, " + outcome.reason);
   return {.readings = std::move(outcome.readings), .output = output.text()};
 }

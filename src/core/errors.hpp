@@ -23,6 +23,12 @@ class StayedVoid : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A child failed for want of something in the GPU or driver.
+class MissingFeature : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 inline constexpr int tries_at_a_sample = 3;
 
 // Takes it again while it is void.

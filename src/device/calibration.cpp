@@ -94,13 +94,12 @@ std::size_t Calibration::count() {
   return learned_.size();
 }
 
-void Calibration::forget_since(std::size_t count, bool studies_too) {
+void Calibration::forget_since(std::size_t count, const std::type_info& kind) {
   const std::scoped_lock lock(mutex_);
-  for (; learned_.size() > count; learned_.pop_back()) {
-    const auto& fact = learned_.back();
-    const bool is_a_study = fact.second.starts_with("behaviour of ");
-    if (facts_.at(fact).type() == typeid(Readings) || (studies_too && is_a_study))
-      facts_.erase(fact);
+  for (std::size_t i = learned_.size(); i-- > count;) {
+    if (facts_.at(learned_[i]).type() != kind) continue;
+    facts_.erase(learned_[i]);
+    learned_.erase(learned_.begin() + static_cast<std::ptrdiff_t>(i));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
@@ -47,8 +48,7 @@ class Calibration {
 
   // So that what a disturbed repetition measured is not handed to later ones.
   std::size_t count();
-  // Readings are always forgotten, and what was learned of an operation's behaviour if asked.
-  void forget_since(std::size_t count, bool studies_too);
+  void forget_since(std::size_t count, const std::type_info& kind);
 
  private:
   static int current_gpu();

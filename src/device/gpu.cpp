@@ -101,13 +101,11 @@ void open_gpu(int index) {
 
 void load_kernels_or_explain() { require_usable(load_kernels()); }
 
-bool names_a_missing_feature(const std::string& error) {
+bool means_a_missing_feature(cudaError_t status) {
   const std::array statuses{cudaErrorNotSupported,          cudaErrorCallRequiresNewerDriver,
                             cudaErrorCdpNotSupported,       cudaErrorUnsupportedLimit,
                             cudaErrorUnsupportedPtxVersion, cudaErrorNoKernelImageForDevice};
-  return std::ranges::any_of(statuses, [&](cudaError_t status) {
-    return error.find(fmt::format("({})", cudaGetErrorName(status))) != std::string::npos;
-  });
+  return std::ranges::count(statuses, status) > 0;
 }
 
 std::string explain_no_gpu(cudaError_t status, int driver_version) {

@@ -46,8 +46,8 @@ void open_gpu(int index);
 // The same, on the GPU that is current.
 void load_kernels_or_explain();
 
-// Whether an error's text, perhaps a child's, names a status that means "not on this machine".
-bool names_a_missing_feature(const std::string& error);
+// Whether it means "not on this machine".
+bool means_a_missing_feature(cudaError_t status);
 
 std::string explain_no_gpu(cudaError_t status, int driver_version);
 std::string generation(int major, int minor);

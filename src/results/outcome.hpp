@@ -26,6 +26,7 @@ struct Outcome {
   Duration spent{};
   Provenance provenance{};
   bool is_void = false;                  // it failed by mischance, and is worth another try
+  bool lacks_a_feature = false;          // it failed for want of something in the GPU or driver
   std::vector<std::string> disturbed{};  // "neighbour", "paused" or "clocks"
 };
 

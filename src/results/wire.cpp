@@ -35,7 +35,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, question, observed, evidence, docume
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Readings, metrics, series, notes, verdict)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, own, operation, headlines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, name, status, reason, readings, spent, provenance,
-                                   is_void, disturbed)
+                                   is_void, lacks_a_feature, disturbed)
 // NOLINTEND(misc-use-internal-linkage)
 
 std::string wire::encode(const Outcome& value) {

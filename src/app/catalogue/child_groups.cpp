@@ -61,8 +61,8 @@ Readings conclude_in_group(const Measurement& row, ChildGroup& group) {
     group.started_by = row.name;
     together = run_together(group);
   } else if (group.started_by == row.name) {
-    together
-        .clear();  // the row is being taken again because it was disturbed, and so were they all
+    // The row is being taken again because it was disturbed, and so were all the children.
+    together.clear();
   }
   std::vector<ChildResult> results;
   auto earlier = std::ranges::find(together, row.name, &GroupedChild::row);

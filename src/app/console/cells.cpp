@@ -7,6 +7,18 @@
 
 namespace launchbench::console {
 
+std::vector<Rows> grouped(const Rows& rows,
+                          const std::function<bool(const Json&, const Json&)>& belong_together) {
+  std::vector<Rows> groups;
+  for (const Json* row : rows) {
+    auto group = std::ranges::find_if(
+        groups, [&](const Rows& each) { return belong_together(*each.front(), *row); });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->push_back(row);
+  }
+  return groups;
+}
+
 std::string text(const Json& value) { return value.is_string() ? value.get<std::string>() : "?"; }
 
 std::string name_of(const Json& row) { return text(row.at("name")); }

@@ -1,6 +1,7 @@
 // A measurement's figures and answer, as the cells of a table.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,10 @@
 namespace launchbench::console {
 
 using Rows = std::vector<const Json*>;
+
+// Each row joins the first group with whose first row it belongs together.
+std::vector<Rows> grouped(const Rows& rows,
+                          const std::function<bool(const Json&, const Json&)>& belong_together);
 
 std::string text(const Json& value);
 std::string name_of(const Json& row);

@@ -25,15 +25,8 @@ Cells main_metrics(const Json& row) {
 }
 
 // The rows for which `key_of` gives the same, in the order of their first.
-std::vector<Rows> grouped(const Rows& rows, Cells (*key_of)(const Json&)) {
-  std::vector<Rows> groups;
-  for (const Json* row : rows) {
-    auto group = std::ranges::find_if(
-        groups, [&](const Rows& each) { return key_of(*each.front()) == key_of(*row); });
-    if (group == groups.end()) group = groups.emplace(group);
-    group->push_back(row);
-  }
-  return groups;
+std::vector<Rows> grouped_by(const Rows& rows, Cells (*key_of)(const Json&)) {
+  return grouped(rows, [&](const Json& a, const Json& b) { return key_of(a) == key_of(b); });
 }
 
 std::string without_family(const Json& row) {
@@ -92,9 +85,9 @@ std::string family_tables(Rows rows, const std::string& family) {
   Rows answers;
   for (const Json* row : rows) (row->contains("verdict") ? answers : figures).push_back(row);
   std::string lines;
-  for (const Rows& group : grouped(figures, main_metrics)) lines += figure_list(group);
+  for (const Rows& group : grouped_by(figures, main_metrics)) lines += figure_list(group);
   for (const Rows& group :
-       grouped(answers, [](const Json& row) { return Cells{answer_cell(row)}; })) {
+       grouped_by(answers, [](const Json& row) { return Cells{answer_cell(row)}; })) {
     lines += answer_list(group);
   }
   return lines + matrices;
@@ -113,7 +106,7 @@ std::string family_rule(const std::string& family, const Json& families) {
 std::string compact_tables(const Rows& rows, const Json& families) {
   const auto family = [](const Json& row) { return Cells{std::string(family_of(name_of(row)))}; };
   std::string lines;
-  for (const Rows& group : grouped(rows, family)) {
+  for (const Rows& group : grouped_by(rows, family)) {
     const std::string name = family(*group.front()).front();
     lines += family_rule(name, families) + family_tables(group, name);
   }

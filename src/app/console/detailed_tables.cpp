@@ -129,15 +129,8 @@ bool belong_together(const Json& one, const Json& other) {
 }  // namespace
 
 std::string detailed_tables(const Rows& rows) {
-  std::vector<Rows> groups;
-  for (const Json* row : rows) {
-    auto group = std::ranges::find_if(
-        groups, [&](const Rows& each) { return belong_together(*each.front(), *row); });
-    if (group == groups.end()) group = groups.emplace(group);
-    group->push_back(row);
-  }
   std::string lines;
-  for (const Rows& group : groups) {
+  for (const Rows& group : grouped(rows, belong_together)) {
     if (group.front()->contains("verdict")) {
       lines += verdict_table(group);
     } else if (group.size() == 1 && group.front()->at("metrics").size() > 1) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/errors.hpp"
+#include "device/gpu.hpp"
 #include "launchbench/error.hpp"
 #include "results/outcome.hpp"
 
@@ -19,6 +20,14 @@ inline Outcome attempt(const std::string& name, const std::function<Readings()>&
     return {.name = name, .status = Status::skipped, .reason = skip.what()};
   } catch (const VoidSample& cause) {
     return {.name = name, .status = Status::failed, .reason = cause.what(), .is_void = true};
+  } catch (const CudaError& error) {
+    return {.name = name,
+            .status = Status::failed,
+            .reason = error.what(),
+            .lacks_a_feature = means_a_missing_feature(error.status())};
+  } catch (const MissingFeature& error) {
+    return {
+        .name = name, .status = Status::failed, .reason = error.what(), .lacks_a_feature = true};
   } catch (const std::exception& error) {
     return {.name = name, .status = Status::failed, .reason = error.what()};
   } catch (...) {

@@ -11,6 +11,7 @@
 #include "app/exit_status.hpp"
 #include "app/session/attempt.hpp"
 #include "device/nvtx.hpp"
+#include "measure/operation/subject.hpp"
 #include "results/document.hpp"
 
 namespace launchbench {
@@ -133,8 +134,7 @@ Outcome Session::run_body(std::size_t index) {
     return readings;
   });
   // A user's operation that the machine can't run has failed. The catalogue must run anywhere.
-  if (outcome.status == Status::failed && !measurements_[index].provenance.own &&
-      names_a_missing_feature(outcome.reason)) {
+  if (outcome.lacks_a_feature && !measurements_[index].provenance.own) {
     outcome.status = Status::skipped;
     outcome.reason = "needs a feature that this GPU or driver lacks: " + outcome.reason;
   }
@@ -169,8 +169,10 @@ Session::Repetition Session::take_undisturbed(std::size_t index) {
     Repetition taken = take(index);
     if (tries > 1) spent_on_retakes_ += taken.spent;
     if (!taken.sighting.neighbour && !taken.sighting.paused) return taken;
+    config_.calibration->forget_since(facts, typeid(Readings));
     // Beside a neighbour that stays, studying an operation again would only take time.
-    config_.calibration->forget_since(facts, !taken.sighting.neighbour_remains);
+    if (!taken.sighting.neighbour_remains)
+      config_.calibration->forget_since(facts, typeid(Behaviour));
     if (taken.sighting.neighbour_remains || tries == tries_at_a_sample ||
         spent_on_retakes_ > std::chrono::seconds(10) || config_.stop->requested()) {
       return taken;
