@@ -46,9 +46,7 @@ __global__ void barrier_kernel(Ends ends) {
 }
 
 lb::Operation grid_barriers(Ends ends) {
-  if (device_attribute(cudaDevAttrCooperativeLaunch) == 0) {
-    throw lb::Skip("needs a GPU and a driver with cooperative launch");
-  }
+  require_cooperative_launch();
   const auto blocks = static_cast<unsigned>(device_attribute(cudaDevAttrMultiProcessorCount));
   return [=](cudaStream_t stream) mutable {
     std::array<void*, 1> arguments{&ends};

@@ -16,45 +16,41 @@ lb::Operation node(int version) {
 lb::Readings build(int nodes, cudaStream_t stream) {
   const lb::Operation original = node(0);
   const lb::Graph changed(stream, [&] { node(1).submit(stream, nodes); });
-  return lb::sample(
-      {.samples = nodes < 1000 ? 20 : 1, .warm_up = 2, .budget = budget},
-      [&](lb::Readings& readings) {
-        const auto begin = lb::Clock::now();
-        const lb::Graph graph(stream, [&] { original.submit(stream, nodes); });
-        const auto captured = lb::Clock::now();
-        const lb::GraphExec executable(graph);
-        const auto instantiated = lb::Clock::now();
-        const auto wait = [&] { return cudaStreamSynchronize(stream); };
-        const auto upload =
-            lb::time_round_trip([&] { return cudaGraphUpload(executable, stream); }, wait);
-        const auto first =
-            lb::time_round_trip([&] { return cudaGraphLaunch(executable, stream); }, wait);
-        cudaGraphExecUpdateResultInfo result{};
-        const auto update = lb::time_round_trip(
-            [&] { return cudaGraphExecUpdate(executable, changed, &result); }, [] {});
+  return lb::sample({.samples = 20, .warm_up = 2, .budget = budget}, [&](lb::Readings& readings) {
+    const auto begin = lb::Clock::now();
+    const lb::Graph graph(stream, [&] { original.submit(stream, nodes); });
+    const auto captured = lb::Clock::now();
+    const lb::GraphExec executable(graph);
+    const auto instantiated = lb::Clock::now();
+    const auto wait = [&] { return cudaStreamSynchronize(stream); };
+    const auto upload =
+        lb::time_round_trip([&] { return cudaGraphUpload(executable, stream); }, wait);
+    const auto first =
+        lb::time_round_trip([&] { return cudaGraphLaunch(executable, stream); }, wait);
+    cudaGraphExecUpdateResultInfo result{};
+    const auto update = lb::time_round_trip(
+        [&] { return cudaGraphExecUpdate(executable, changed, &result); }, [] {});
 
-        readings.add("capture", lb::Side::host, captured - begin);
-        readings.add("instantiate", lb::Side::host, instantiated - captured);
-        readings.add("upload", lb::Side::both, upload.completed - upload.called);
-        readings.add("first_call", lb::Side::host, first.returned - first.called);
-        readings.add("first_complete", lb::Side::both, first.completed - first.called);
-        readings.add("update", lb::Side::host, update.returned - update.called);
-      });
+    readings.add("capture", lb::Side::host, captured - begin);
+    readings.add("instantiate", lb::Side::host, instantiated - captured);
+    readings.add("upload", lb::Side::both, upload.completed - upload.called);
+    readings.add("first_call", lb::Side::host, first.returned - first.called);
+    readings.add("first_complete", lb::Side::both, first.completed - first.called);
+    readings.add("update", lb::Side::host, update.returned - update.called);
+  });
 }
 
-lb::Readings round_trips(const lb::Operation& replay, cudaStream_t stream) {
+lb::Readings replays(const lb::Operation& replay, cudaStream_t stream) {
   // A large graph's first replays are slow, and the budget's own warm-up has room for only one.
-  for (int i = 0; i < 3; ++i) (void)replay.time_round_trip(stream);
-  return lb::sample({.budget = budget}, [&](lb::Readings& readings) {
-    lb::add_round_trip(readings, replay.time_round_trip(stream));
-  });
+  for (int i = 0; i < 8; ++i) (void)replay.time_round_trip(stream);
+  return round_trips({.budget = budget}, replay, stream);
 }
 
 lb::Readings chain(int nodes) {
   const lb::Stream stream;
   const lb::Operation launch = node(0);
   lb::Readings readings = build(nodes, stream);
-  readings.merge(round_trips(graph_launch(launch, nodes), stream));
+  readings.merge(replays(graph_launch(launch, nodes), stream));
   return readings.merge(
       lb::sample({.samples = nodes < 1000 ? 100 : 1, .warm_up = 20, .budget = budget},
                  [&](lb::Readings& each) {
@@ -80,8 +76,8 @@ lb::Readings side_by_side(int nodes, int width) {
   lb::Readings readings;
   readings.add("instantiate", lb::Side::host, lb::Clock::now() - begin);
   return readings.merge(
-      round_trips([&](cudaStream_t stream) { return cudaGraphLaunch(executable, stream); },
-                  lb::Stream().get()));
+      replays([&](cudaStream_t stream) { return cudaGraphLaunch(executable, stream); },
+              lb::Stream().get()));
 }
 
 // A replay follows each update, as it would in a program.

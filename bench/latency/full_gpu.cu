@@ -77,12 +77,7 @@ lb::Readings with_priority(bool high) {
 
 #if CUDART_VERSION >= 12050
 
-template <class Function, class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  const auto function = reinterpret_cast<Function*>(lb::driver_function(name, 12050));
-  lb::check(static_cast<cudaError_t>(function(arguments...)), name);  // both number errors alike
-}
-#define CALL_DRIVER(name, ...) call_driver<decltype(name)>(#name, __VA_ARGS__)
+#define CALL_DRIVER(name, ...) lb::detail::call_driver<decltype(name)>(#name, 12050, __VA_ARGS__)
 
 // Only a child calls this, and its end frees the context and the stream.
 cudaStream_t stream_in_green_context(CUdevice device, CUdevResource multiprocessors) {

@@ -4,6 +4,8 @@
 
 namespace {
 
+constexpr lb::Plan plan{.samples = 200, .warm_up = 50};
+
 lb::Readings kernel_latency(const lb::Operation& launch, std::uint64_t length_ns) {
   lb::Stamps stamps;
   // The events' own noise is a large share of a kernel of 1 µs, so that needs the most samples.
@@ -12,11 +14,9 @@ lb::Readings kernel_latency(const lb::Operation& launch, std::uint64_t length_ns
   return readings.merge(lb::measure_stamps(stamped_launch(stamps, length_ns), stamps));
 }
 
-lb::Readings round_trips(const lb::Operation& operation) {
-  const lb::Stream stream;
-  return lb::sample({.samples = 200, .warm_up = 50}, [&](lb::Readings& readings) {
-    lb::add_round_trip(readings, operation.time_round_trip(stream));
-  });
+// Large parameters go round a buffer of the driver's, and are slower on their first time round it.
+lb::Readings parameters_against_plain(int bytes) {
+  return against_plain(parameter_launch(bytes), {.warm_up = bytes < 4096 ? 0 : (5 << 20) / bytes});
 }
 
 // A kernel in another stream, and one in this stream that waits for it.
@@ -52,18 +52,19 @@ LAUNCHBENCH_REGISTER() {
   }
   for (const int bytes : parameter_sizes) {
     lb::add_timing("latency/kernel" + lb::axis("param_bytes", bytes),
-                   [=] { return against_plain(parameter_launch(bytes)); });
+                   [=] { return parameters_against_plain(bytes); });
   }
   for (const Route& route : routes) {
     lb::add_timing(std::string("latency/copy") + route.axes + "/bytes:4096",
-                   [=] { return round_trips(Copy(route, 4096)); });
+                   [=] { return round_trips(plan, Copy(route, 4096)); });
   }
-  lb::add_timing("latency/memset/bytes:4096", [] { return round_trips(memset_operation(4096)); });
+  lb::add_timing("latency/memset/bytes:4096",
+                 [] { return round_trips(plan, memset_operation(4096)); });
   for (const bool timed : {true, false}) {
     lb::add_timing("latency/event" + lb::axis("timing", timed ? "on" : "off"),
-                   [=] { return round_trips(event_record(timed)); });
+                   [=] { return round_trips(plan, event_record(timed)); });
   }
-  lb::add_timing("latency/cross_stream", [] { return round_trips(cross_stream()); });
+  lb::add_timing("latency/cross_stream", [] { return round_trips(plan, cross_stream()); });
   lb::add_timing("latency/full_queue/kernel_ns:20000", [] {
     return calls_into_a_full_queue(spin_launch(20'000), lb::Duration(20'000), kernel_depth());
   });

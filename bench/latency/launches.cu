@@ -49,9 +49,7 @@ lb::Operation function_pointer() {
 }
 
 lb::Operation cooperative() {
-  if (device_attribute(cudaDevAttrCooperativeLaunch) == 0) {
-    throw lb::Skip("needs a GPU and a driver with cooperative launch");
-  }
+  require_cooperative_launch();
   return [](cudaStream_t stream) {
     return cudaLaunchCooperativeKernel(entry(), 1, 1, nullptr, 0, stream);
   };
@@ -96,9 +94,7 @@ void add(const std::string& axis, MakeOperation make) {
 // These differ by a few percent, and so get longer.
 void add_api(const char* api, lb::Operation (*make)()) {
   lb::add_timing("latency/kernel" + lb::axis("api", api), [make] {
-    return lb::detail::measure_against_plain(
-        [launch = make()](cudaStream_t stream) { return launch.time_round_trip(stream); },
-        std::chrono::milliseconds(25));
+    return against_plain(make(), {.budget = std::chrono::milliseconds(25)});
   });
 }
 

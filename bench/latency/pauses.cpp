@@ -20,7 +20,7 @@ lb::Readings launch_between(
     after();
     return times;
   };
-  return lb::detail::measure_against_plain(trip, 4ms, length);
+  return lb::detail::measure_against_plain(trip, {.cost = length});
 }
 
 lb::Readings after_sleeping(std::chrono::nanoseconds length) {

@@ -93,9 +93,9 @@ int kernel_depth() {
   return static_cast<int>(depth.value);
 }
 
-lb::Readings against_plain(const lb::Operation& variant) {
+lb::Readings against_plain(const lb::Operation& variant, const lb::detail::PairPlan& plan) {
   return lb::detail::measure_against_plain(
-      [&](cudaStream_t stream) { return variant.time_round_trip(stream); });
+      [&](cudaStream_t stream) { return variant.time_round_trip(stream); }, plan);
 }
 
 lb::Child nested_child(const char* name) {
@@ -113,6 +113,11 @@ void require_asynchronous_launches() {
   if (lb::launches_are_asynchronous()) return;
   throw lb::Skip(
       "needs a launch to return while its kernel runs, and launches are not asynchronous here");
+}
+
+void require_cooperative_launch() {
+  if (device_attribute(cudaDevAttrCooperativeLaunch) != 0) return;
+  throw lb::Skip("needs a GPU and a driver with cooperative launch");
 }
 
 int device_attribute(cudaDeviceAttr attribute) {

@@ -36,8 +36,16 @@ lb::Operation parameter_launch(int bytes);
 int kernel_depth();
 inline constexpr int depth_margin = 16;  // calls on each side of that limit
 
+// One repetition of `call` and `complete`.
+inline lb::Readings round_trips(const lb::Plan& plan, const lb::Operation& operation,
+                                cudaStream_t stream = lb::Stream().get()) {
+  return lb::sample(plan, [&](lb::Readings& readings) {
+    lb::add_round_trip(readings, operation.time_round_trip(stream));
+  });
+}
+
 // One repetition of `call` and `complete`, and of their ratios to the plain empty launch's.
-lb::Readings against_plain(const lb::Operation& variant);
+lb::Readings against_plain(const lb::Operation& variant, const lb::detail::PairPlan& plan = {});
 
 // The task of that name in nested/, and so in the second executable. Throws Skip under MPS.
 lb::Child nested_child(const char* name);
@@ -45,7 +53,7 @@ lb::Child nested_child(const char* name);
 // A context with one hardware queue is the quickest to create.
 inline lb::Child child_with_one_stream(std::string task,
                                        decltype(lb::Child::environment) environment = {}) {
-  environment["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
+  environment["CUDA_DEVICE_MAX_CONNECTIONS"].emplace("1");
   return {std::move(task), std::move(environment)};
 }
 
@@ -54,6 +62,7 @@ void add_row_of_a_child(const std::string& name, const std::function<lb::Child()
 
 // Throws Skip if a launch returns only when its kernel has ended.
 void require_asynchronous_launches();
+void require_cooperative_launch();
 
 inline void spin_for(lb::Duration length) {
   for (const auto begin = lb::Clock::now(); lb::Clock::now() - begin < length;) {

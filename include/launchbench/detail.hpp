@@ -20,12 +20,17 @@ void declare_catalogue(std::vector<std::pair<std::string, std::string>> headline
 // Measures once for each GPU in a run, and gives the same readings afterwards.
 Readings measure_once(const std::string& key, const std::function<Readings()>& measure);
 
+struct PairPlan {
+  Duration budget = std::chrono::milliseconds(4);
+  std::optional<Duration>
+      cost{};       // of one trip; unless it is given, some trips are made to find it
+  int warm_up = 0;  // trips before those
+};
+
 // One repetition of `call` and `complete`, and of their ratios to those of the plain empty launch.
 // `trip` times one launch and one wait. It is given the stream that the plain launch uses.
-// Unless its `cost` is given, it is first called to find that.
 Readings measure_against_plain(const std::function<RoundTrip(cudaStream_t)>& trip,
-                               Duration budget = std::chrono::milliseconds(4),
-                               std::optional<Duration> cost = std::nullopt);
+                               const PairPlan& plan = {});
 
 // As the public function, in about that time.
 Readings measure_latency(const Operation& operation, Duration budget);

@@ -8,8 +8,6 @@ namespace launchbench::detail {
 struct Machine {
   int driver_version = 0;  // the newest CUDA that the driver supports: 12010 is 12.1
   int toolkit_version = 0;
-  int major = 0;  // of the compute capability
-  int minor = 0;
   bool integrated = false;  // as on a Jetson
   bool mps = false;
 };

@@ -31,8 +31,7 @@ void check_driver(CUresult status, const char* action) {
 
 template <class... Arguments>
 void call_driver(const char* name, Arguments... arguments) {
-  check_driver(reinterpret_cast<CUresult (*)(Arguments...)>(driver_function(name))(arguments...),
-               name);
+  detail::call_driver<CUresult(Arguments...)>(name, 12000, arguments...);
 }
 
 }  // namespace

@@ -12,8 +12,6 @@ Machine this_machine() {
   Machine machine{.toolkit_version = CUDART_VERSION, .mps = uses_mps(gpu)};
   int integrated = 0;
   LAUNCHBENCH_CHECK(cudaDriverGetVersion(&machine.driver_version));
-  LAUNCHBENCH_CHECK(cudaDeviceGetAttribute(&machine.major, cudaDevAttrComputeCapabilityMajor, gpu));
-  LAUNCHBENCH_CHECK(cudaDeviceGetAttribute(&machine.minor, cudaDevAttrComputeCapabilityMinor, gpu));
   LAUNCHBENCH_CHECK(cudaDeviceGetAttribute(&integrated, cudaDevAttrIntegrated, gpu));
   machine.integrated = integrated != 0;
   return machine;

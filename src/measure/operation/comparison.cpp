@@ -163,11 +163,13 @@ Readings ratios_to_plain(const Subject& subject, Duration budget) {
 }
 
 Readings detail::measure_against_plain(const std::function<RoundTrip(cudaStream_t)>& trip,
-                                       Duration budget, std::optional<Duration> cost) {
+                                       const PairPlan& plan) {
   MeterState meter;
   const auto take = [&] { return trip(meter.stream()); };
+  for (int i = 0; i < plan.warm_up; ++i) take();
   Paired paired = against_plain(
-      meter, cost ? round_trips_of(take, *cost) : round_trips_of(meter, take), budget);
+      meter, plan.cost ? round_trips_of(take, *plan.cost) : round_trips_of(meter, take),
+      plan.budget);
   return paired.b.merge(paired.ratios);
 }
 
