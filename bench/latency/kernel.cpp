@@ -10,13 +10,18 @@ lb::Readings kernel_latency(const lb::Operation& launch, std::uint64_t length_ns
   lb::Stamps stamps;
   // The events' own noise is a large share of a kernel of 1 µs, so that needs the most samples.
   const std::chrono::milliseconds budget(length_ns == 1000 ? 45 : 20);
-  lb::Readings readings = lb::detail::measure_latency(launch, budget);
+  lb::Readings readings =
+      lb::detail::measure_latency("latency" + lb::axis("kernel_ns", length_ns), launch, budget);
   return readings.merge(lb::measure_stamps(stamped_launch(stamps, length_ns), stamps));
 }
 
 // Large parameters go round a buffer of the driver's, and are slower on their first time round it.
 lb::Readings parameters_against_plain(int bytes) {
-  return against_plain(parameter_launch(bytes), {.warm_up = bytes < 4096 ? 0 : (5 << 20) / bytes});
+  const lb::Operation launch = parameter_launch(bytes);
+  const int launches = bytes < 4096 ? 0 : (4 << 20) / bytes;
+  return against_plain(launch, {.warm_up = [&](cudaStream_t stream) {
+                         (void)launch.time_round_trip(stream, launches);
+                       }});
 }
 
 // A kernel in another stream, and one in this stream that waits for it.

@@ -23,8 +23,8 @@ Readings measure_once(const std::string& key, const std::function<Readings()>& m
 struct PairPlan {
   Duration budget = std::chrono::milliseconds(4);
   std::optional<Duration>
-      cost{};       // of one trip; unless it is given, some trips are made to find it
-  int warm_up = 0;  // trips before those
+      cost{};  // of one trip; unless it is given, some trips are made to find it
+  std::function<void(cudaStream_t)> warm_up{};  // called first, with the plain launch's stream
 };
 
 // One repetition of `call` and `complete`, and of their ratios to those of the plain empty launch.
@@ -32,8 +32,9 @@ struct PairPlan {
 Readings measure_against_plain(const std::function<RoundTrip(cudaStream_t)>& trip,
                                const PairPlan& plan = {});
 
-// As the public function, in about that time.
-Readings measure_latency(const Operation& operation, Duration budget);
+// As the public function, in about that time. How the operation behaves is studied once in a run
+// for each key.
+Readings measure_latency(const std::string& key, const Operation& operation, Duration budget);
 
 // The smallest change of the current GPU's clock.
 Duration timer_step();

@@ -85,12 +85,12 @@ def test_each_cause_of_a_pauses_cost_is_worded(outline, invented, cause, words):
 
 
 def test_pooled_runs_say_of_a_pause_only_what_all_found(outline, invented):
-    first = ("host_sleep", 50_000, 15_000)
-    [answer] = answers_on_pauses(outline, invented, first, ("host", 70_000, None))
+    some = [("host_sleep", 50_000, 15_000)] * 4
+    [answer] = answers_on_pauses(outline, invented, *some, *[("host", 70_000, None)] * 4)
     assert "takes 60.0 µs" in answer
     assert "the launch call itself" in answer
     assert "What helps: an untimed warm-up" in answer
-    assert answers_on_pauses(outline, invented, first, ("gpu_idle", 50_000, None)) == []
+    assert answers_on_pauses(outline, invented, *some, *some, ("gpu_idle", 50_000, None)) == []
 
 
 def test_the_ways_are_ranked_by_the_slower_side(outline, invented):

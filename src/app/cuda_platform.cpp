@@ -48,6 +48,9 @@ class CudaPlatform final : public Platform {
       // NVML is slow on some drivers, and gets 0.5% of the time at most.
       clocks_due_ = begin + std::clamp<Clock::duration>(200 * (Clock::now() - begin), 100ms, 2s);
     }
+    // Between a launch and the next of these, waiting for an idle stream takes a microsecond
+    // longer.
+    LAUNCHBENCH_CHECK(cudaDeviceSynchronize());
     return glance;
   }
 

@@ -58,6 +58,22 @@ TEST(Trials, HastyOnesThatAgreeWithThePatientOneStand) {
   EXPECT_LT(trials[0].calls[50], trials[2].calls[50]);
 }
 
+TEST(Trials, ALongWarmUpCountsOnlyIfTheNextTrialBearsItOut) {
+  for (const bool reads_low : {false, true}) {
+    BoundedQueue queue(50, false);
+    int passes = 0;
+    queue.before_call = [&](std::size_t number) {
+      passes += number == 0 ? 1 : 0;
+      if (reads_low && passes == 1 && number == 49) std::this_thread::sleep_for(150ms);
+    };
+    const auto trials = run_trials(
+        queue, never, {.cap = 100, .patience = 400ms, .haste = 50ms, .worth_sparing = 0ms});
+    ASSERT_EQ(trials.size(), 3U);
+    for (const Fill& trial : trials) EXPECT_EQ(trial.depth, 50U);
+    EXPECT_EQ(passes, reads_low ? 5 : 4);  // one is the check on an open queue
+  }
+}
+
 TEST(Trials, AreAllTakenPatientlyIfASlowCallStopsAHastyOne) {
   BoundedQueue queue(50, false);
   queue.before_call = [](std::size_t number) {

@@ -45,8 +45,9 @@ std::vector<GroupedChild> run_together(const ChildGroup& group) {
     }
   };
   // Each has a spinning thread and a watcher, and a context of some hundred MB.
+  // The driver creates one context at a time, so more than three gain nothing.
   // A tool that follows child processes may not expect several to start at once.
-  const std::size_t most = attached_profiler() ? 1 : 4;
+  const std::size_t most = attached_profiler() ? 1 : 3;
   std::vector<std::future<void>> workers(
       std::clamp<std::size_t>(allowed_cpus().size() / 3, 1, most));
   for (auto& worker : workers) worker = std::async(std::launch::async, work);

@@ -166,7 +166,7 @@ Readings detail::measure_against_plain(const std::function<RoundTrip(cudaStream_
                                        const PairPlan& plan) {
   MeterState meter;
   const auto take = [&] { return trip(meter.stream()); };
-  for (int i = 0; i < plan.warm_up; ++i) take();
+  if (plan.warm_up) plan.warm_up(meter.stream());
   Paired paired = against_plain(
       meter, plan.cost ? round_trips_of(take, *plan.cost) : round_trips_of(meter, take),
       plan.budget);

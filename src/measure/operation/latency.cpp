@@ -116,10 +116,12 @@ Readings measure_latency(const Operation& operation) {
   return measure_latency(subject);
 }
 
-Readings detail::measure_latency(const Operation& operation, Duration budget) {
+Readings detail::measure_latency(const std::string& key, const Operation& operation,
+                                 Duration budget) {
   MeterState meter;
   BoundOperation work = meter.bind(operation);
-  Subject subject{meter, work, study(meter, work, {2ms, 2ms})};
+  const auto find_out = [&] { return study(meter, work, {2ms, 2ms}); };
+  Subject subject{meter, work, meter.config().calibration->once("behaviour in " + key, find_out)};
   return time_every_way(subject, budget);
 }
 

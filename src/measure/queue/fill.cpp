@@ -21,15 +21,21 @@ Fill warm_up(HeldQueue& queue, const Stop& stop, const Trials& plan, Duration pa
 
 // Where bytes are the limit, the count depends on where in the driver's buffer a trial begins. So
 // each begins straight after the call that blocked in the one before, and only the last goes on
-// past the limit.
+// past the limit. The warm-up, if it is given, counts as a trial where the next one bears it out.
 std::vector<Fill> counted_trials(HeldQueue& queue, const Stop& stop, const Trials& plan,
-                                 Duration patience, Duration last_patience) {
+                                 Duration patience, Duration last_patience,
+                                 std::optional<Fill> first = {}) {
   std::vector<Fill> results;
   for (int left = plan.count; left > 0; --left) {
     results.push_back(retaking([&] {
       return left == 1 ? fill(queue, stop, plan.cap, plan.calls_past_limit, last_patience)
                        : fill(queue, stop, plan.cap, 0, patience);
     }));
+    if (first && left > 2 && first->depth == results.front().depth) {
+      results.push_back(std::move(*first));
+      --left;
+    }
+    first.reset();
   }
   return results;
 }
@@ -98,8 +104,11 @@ Fill fill(HeldQueue& queue, const Stop& stop, std::size_t cap, std::size_t calls
 std::vector<Fill> run_trials(HeldQueue& queue, const Stop& stop, const Trials& plan) {
   if (plan.haste && plan.count > 1) {
     const Duration patience = plan.patience / 2;
-    warm_up(queue, stop, plan, *plan.haste);
-    std::vector<Fill> results = counted_trials(queue, stop, plan, *plan.haste, patience);
+    const auto begin = Clock::now();
+    std::optional<Fill> first = warm_up(queue, stop, plan, *plan.haste);
+    if (Clock::now() - begin < plan.worth_sparing) first.reset();
+    std::vector<Fill> results =
+        counted_trials(queue, stop, plan, *plan.haste, patience, std::move(first));
     if (agree(results) && slowest_call(queue, stop, results) < patience / 2) return results;
   }
   for (Duration patience = plan.patience; patience <= 500ms;) {

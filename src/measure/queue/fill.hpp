@@ -42,6 +42,8 @@ struct Trials {
   // If set, it first tries with this patience, and half the usual for the last trial. That stands
   // only if all the trials stop at the same call.
   std::optional<Duration> haste{};
+  // A hasty warm-up trial that takes this long counts, if the next trial stops at the same call.
+  Duration worth_sparing = std::chrono::milliseconds(20);
   Duration longest_repeated = Duration::max();  // a warm-up trial that takes longer is the only one
 };
 
