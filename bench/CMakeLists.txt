@@ -1,6 +1,11 @@
 # Every source file in a folder here is part of the catalogue: adding one needs no edit.
 file(GLOB_RECURSE catalogue CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
 list(FILTER catalogue EXCLUDE REGEX "^nested/")
+# A file's headers are most of its build. One unit for each language is quicker where cores are few,
+# but it merges the kernels' modules and reorders the rows, so that program is not for measuring.
+if(DEFINED ENV{LAUNCHBENCH_UNITE_CATALOGUE})
+  launchbench_unite_catalogue(catalogue)
+endif()
 add_executable(launchbench ${catalogue})
 target_include_directories(launchbench PRIVATE .)
 target_link_libraries(launchbench PRIVATE launchbench::launchbench)

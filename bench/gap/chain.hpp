@@ -25,6 +25,11 @@ struct Ends {
 using MakeChain = std::function<lb::Operation(Ends)>;
 lb::Operation plain_chain(Ends ends);
 lb::Operation dependent_chain(Ends ends);
+// Dependent launches whose kernels don't wait for each other.
+lb::Operation unordered_chain(Ends ends);
+lb::Operation dependent_graph(Ends ends);
+lb::Operation behind_waits(Ends ends);
+lb::Operation side_by_side(int width, Ends ends);
 lb::Operation captured(const lb::Operation& chain);
 // Instantiates the graph, and uploads it.
 lb::Operation replay_of(cudaGraph_t graph, unsigned long long flags = 0);

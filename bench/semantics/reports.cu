@@ -1,9 +1,8 @@
 // When a kernel's output and errors reach the host.
-#undef NDEBUG  // the failing kernel needs its assert in every build
-#include <cassert>
 #include <cstdio>
 #include <launchbench/child.hpp>
 
+#include "semantics/assert.cuh"
 #include "shared/kernels.cuh"
 
 namespace {

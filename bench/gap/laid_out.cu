@@ -1,4 +1,4 @@
-// Chains that the host lays out: start to start on the device, with the work queued ahead.
+// Chains of kernels that the host lays out.
 #include "gap/chain.cuh"
 #include "shared/graphs.hpp"
 #include "shared/stream_waits.hpp"
@@ -30,6 +30,22 @@ lb::Operation dependent_launches(void (*kernel)(lb::Stamp*), Ends ends) {
   };
 }
 
+}  // namespace
+
+lb::Operation plain_chain(Ends ends) {
+  return [=](cudaStream_t stream) {
+    for (int i = 0; i < kernels_in_chain; ++i) chained_kernel<<<1, 1, 0, stream>>>(ends.of(i));
+  };
+}
+
+lb::Operation dependent_chain(Ends ends) {
+  return dependent_launches(dependent_kernel<true>, ends);
+}
+
+lb::Operation unordered_chain(Ends ends) {
+  return dependent_launches(dependent_kernel<false>, ends);
+}
+
 lb::Operation dependent_graph(Ends ends) {
   lb::detail::require_cuda(12030, "dependent launch inside a graph");
   return captured(dependent_chain(ends));
@@ -54,35 +70,4 @@ lb::Operation side_by_side(int width, Ends ends) {
   add_forks_and_joins({add(0, {})}, gaps + 1, width,
                       [&](int i, const Nodes& after) { return add(i + 1, after); });
   return replay_of(graph);
-}
-
-}  // namespace
-
-lb::Operation plain_chain(Ends ends) {
-  return [=](cudaStream_t stream) {
-    for (int i = 0; i < kernels_in_chain; ++i) chained_kernel<<<1, 1, 0, stream>>>(ends.of(i));
-  };
-}
-
-lb::Operation dependent_chain(Ends ends) {
-  return dependent_launches(dependent_kernel<true>, ends);
-}
-
-LAUNCHBENCH_REGISTER() {
-  lb::describe_family(
-      {.name = "gap",
-       .title = "Gaps between kernels",
-       .description = "From one empty kernel's start to the next one's, when both were queued "
-                      "ahead. A process that has used many streams has wider gaps, and these rows "
-                      "are from such a process unless their names say otherwise.",
-       .position = 30});
-  add_chain("gap/stream", SetUp::none, plain_chain);
-  add_chain("gap/graph", SetUp::timed, [](Ends ends) { return captured(plain_chain(ends)); });
-  add_chain("gap/dependent", SetUp::none, dependent_chain);
-  add_chain("gap/dependent/wait:no", SetUp::none,
-            [](Ends ends) { return dependent_launches(dependent_kernel<false>, ends); });
-  add_chain("gap/wait_value", SetUp::none, behind_waits);
-  add_chain("gap/graph/dependent", SetUp::timed, dependent_graph);
-  add_chain("gap/graph/wide", SetUp::timed, [](Ends ends) { return side_by_side(gaps - 1, ends); });
-  add_chain("gap/graph/fork_join", SetUp::timed, [](Ends ends) { return side_by_side(4, ends); });
 }
