@@ -89,6 +89,7 @@ def made_up(name, disturbed=(), **times):
         "spent": 1,
         "provenance": {"own": True, "operation": name, "headlines": ["call"]},
         "is_void": False,
+        "lacks_a_feature": False,
         "disturbed": disturbed,
     }
     record = _record.Record(outcome["name"], header, {"outcome": json.dumps(outcome)})
