@@ -1,4 +1,5 @@
 // Telling a wait, a full queue and a slow host apart.
+#include "measure/operation/gated.hpp"
 #include "unit/meter_fixture.hpp"
 
 namespace launchbench {
@@ -67,6 +68,21 @@ TEST_F(ShortMeterTest, AnOperationThatFitsOnlyWithoutEventsLosesOnlyThose) {
   EXPECT_NEAR(readings.figure("device").value, 98 * step(200us), 1);
   EXPECT_EQ(readings.find("events_gated"), nullptr);
   EXPECT_TRUE(mentions(readings.notes, "its two events do not fit in the queue"));
+}
+
+TEST_F(MeterTest, AFullQueueIsNamedThoughTheLastTryStalledForAnotherCause) {
+  device.depth = 100;
+  int calls = 0;
+  FakeDevice::Work work(device, [&] {
+    const int launches = ++calls < 5 ? 98 : 1;
+    for (int i = 0; i < launches; ++i) device.launch(400us);
+    if (launches == 1) device.wait(Scope::stream);
+  });
+  MeterState meter(config, device);
+  Subject subject{meter, work, {.longest_call = 20ms}};
+  EXPECT_TRUE(time_gated_events(subject, {1, 0, 1s}, 1).metrics.empty());
+  EXPECT_EQ(subject.behaviour.no_gated_events,
+            "the operation and its two events do not fit in the queue");
 }
 
 TEST_F(ShortMeterTest, AWaitThatLocksTheDriverDoesNotHangAndIsFlagged) {

@@ -27,6 +27,7 @@ std::optional<std::string> obstacle_to_events(const Behaviour& behaviour) {
 
 Duration between_gated_events(const Subject& subject, RollingGate& gate) {
   Device& device = subject.meter.device();
+  bool met_a_full_queue = false;
   for (int tries = 1;; ++tries) {
     subject.prepare();
     const Tally tally = gate.time([&] {
@@ -36,8 +37,9 @@ Duration between_gated_events(const Subject& subject, RollingGate& gate) {
     });
     // Any roll has come between the events, and is part of their time.
     if (tally.segments.size() == 1 && !tally.timed_out) return device.elapsed();
+    met_a_full_queue = met_a_full_queue || tally.met(Obstacle::full_queue);
     if (tries < 5) continue;
-    if (tally.met(Obstacle::full_queue)) {
+    if (met_a_full_queue) {
       throw StayedVoid("the operation and its two events do not fit in the queue");
     }
     throw StayedVoid(tally.timed_out ? timed_out : "the operation kept stalling behind the gate");
