@@ -13,7 +13,7 @@ target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main)
 target_compile_definitions(unit_tests
   PRIVATE FORMATTING_CASES="${PROJECT_SOURCE_DIR}/plotting/tests/data/formatting.json")
-add_test(NAME unit_tests COMMAND unit_tests)
+add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 
 # The programs that the pytest suites in app/ and gpu/ drive.
 add_test_program(synthetic_bench programs/synthetic_bench.cpp)
