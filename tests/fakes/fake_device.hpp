@@ -93,6 +93,7 @@ class FakeDevice final : public Device, private GateLine {
     return Duration(static_cast<double>(after_->start.value_or(0) - before_->end.value_or(0)));
   }
   Workload& empty_launch(Scope scope) override { return scope == Scope::stream ? plain_ : side_; }
+  void queue_padding(Scope /*scope*/, std::chrono::nanoseconds length) override { launch(length); }
   void empty_l2() override {
     ++l2_emptied;
     launch(std::chrono::microseconds(50));

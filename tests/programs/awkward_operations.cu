@@ -53,6 +53,13 @@ void add_stalling() {
       for (int i = 0; i < launches; ++i) launch(stream);
     });
   }
+  // The queue holds 1,021 behind a gate. A few more get in before the next gate does.
+  for (const int launches : {1021, 1025}) {
+    add("waits_after_" + std::to_string(launches), [=](cudaStream_t stream) {
+      for (int i = 0; i < launches; ++i) launch(stream);
+      cudaStreamSynchronize(stream);
+    });
+  }
   add("sleeps", [](cudaStream_t stream) {
     spin(stream, 100);
     std::this_thread::sleep_for(5ms);

@@ -131,6 +131,24 @@ TEST_F(MeterTest, AWaitIsFoundBehindManyFullQueues) {
   }
 }
 
+TEST_F(MeterTest, AWaitThatBeginsJustAsTheQueueIsFullIsFound) {
+  device.depth = 200;
+  const auto waits_of = [&](Duration longest_call, bool has_another_wait) {
+    FakeDevice::Work work(device, [&] {
+      for (int i = 0; i < 199; ++i) device.launch(100us);  // the gate takes the last slot
+      device.wait(Scope::stream);
+      device.launch(100us);
+      if (has_another_wait) device.wait(Scope::stream);
+    });
+    MeterState meter(config, device);
+    Subject subject{meter, work, {.longest_call = longest_call, .complete = longest_call}};
+    return find_stalls(subject, 3).waits;
+  };
+  EXPECT_EQ(waits_of(40ms, false), 1);
+  EXPECT_EQ(waits_of(40ms, true), 2);
+  EXPECT_EQ(waits_of(500ms, false), 1);  // outlasts any patience
+}
+
 TEST_F(MeterTest, AHostThatSlowsDownAfterTheWarmUpIsNoWait) {
   FakeDevice::Work work(device, [&] {
     std::this_thread::sleep_for(30ms);

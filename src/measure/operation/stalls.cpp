@@ -27,13 +27,28 @@ double stall_rate(const std::vector<double>& counts) {
   return after_first / static_cast<double>(stalled.back() - stalled.front());
 }
 
-// The gate can't outlast such a call, so a stall proves nothing. But a wait makes the call longer.
-Stalls stalls_of_a_slow_call(const Subject& subject, StallCounter& counter) {
-  const CallStalls seen = retaking([&] {
+// Empty kernels would drain before the next gate is queued, and let the call overtake that gate.
+constexpr auto padding_kernel = 100us;
+
+// Holds one call, with that many kernels ahead of it.
+CallStalls hold_a_call(const Subject& subject, StallCounter& counter, int padding,
+                       Duration patience) {
+  const auto call = [&] {
+    for (int i = 0; i < padding; ++i)
+      subject.meter.device().queue_padding(subject.scope, padding_kernel);
+    subject.work.call(1);
+  };
+  return retaking([&] {
     subject.prepare();
-    return counter.count([&] { subject.work.call(1); }, 700ms);
+    return counter.count(call, patience + (padding * 10us));
   });
-  const bool was_longer = seen.length > (1.05 * subject.behaviour.longest_call) + 20ms;
+}
+
+// The gate can't outlast such a call, so a stall proves nothing. But a wait makes the call longer.
+Stalls stalls_of_a_slow_call(const Subject& subject, StallCounter& counter, int padding) {
+  const CallStalls seen = hold_a_call(subject, counter, padding, 700ms);
+  const Duration usual = (1.05 * subject.behaviour.longest_call) + (padding * padding_kernel);
+  const bool was_longer = seen.length > usual + 20ms;
   return {.waits = was_longer && seen.waits > 0 ? 1.0 : 0.0,
           .full_queues = static_cast<double>(seen.full_queues),
           .at_least = true};
@@ -49,7 +64,7 @@ constexpr Duration hiccup = 10ms;
 
 // Also returns how many calls it made.
 std::pair<Stalls, std::size_t> count_stalls(const Subject& subject, StallCounter& counter,
-                                            std::size_t calls, Duration patience) {
+                                            std::size_t calls, int padding, Duration patience) {
   std::vector<double> waits;
   std::vector<double> full_queues;
   std::size_t stalled = 0;
@@ -64,10 +79,7 @@ std::pair<Stalls, std::size_t> count_stalls(const Subject& subject, StallCounter
   while (!has_enough()) {
     // Until stalls are the rule, the patience must also outlast a hiccup of the host's.
     const Duration margin = stalled > 0 && stalled == waits.size() ? 0ms : hiccup;
-    const CallStalls seen = retaking([&] {
-      subject.prepare();
-      return counter.count([&] { subject.work.call(1); }, patience + margin);
-    });
+    const CallStalls seen = hold_a_call(subject, counter, padding, patience + margin);
     // Another stream's full queue would let the query through too.
     if (seen.doubtful > 0 && subject.scope == Scope::stream && !query_tells) {
       query_tells = a_full_queue_holds_up_a_query(subject, counter);
@@ -93,21 +105,34 @@ Duration longest_of(const Subject& subject, std::size_t calls) {
   return longest;
 }
 
-}  // namespace
-
-Stalls find_stalls(Subject& subject, std::size_t calls) {
-  const nvtx::Range range("stalls");
-  StallCounter counter(subject.meter.device(), subject.gate_mode(), subject.meter.stop());
+Stalls confirmed_stalls(Subject& subject, StallCounter& counter, std::size_t calls, int padding) {
   for (int tries = 1;; ++tries) {
     const Duration patience = (1.5 * subject.behaviour.longest_call) + 1ms;
-    if (patience > 700ms) return stalls_of_a_slow_call(subject, counter);
-    const auto [stalls, made] = count_stalls(subject, counter, calls, patience);
+    if (patience > 700ms) return stalls_of_a_slow_call(subject, counter, padding);
+    const auto [stalls, made] = count_stalls(subject, counter, calls, padding, patience);
     if (stalls.waits == 0 || tries == 3) return stalls;
     // The control. A host can be slower than in the warm-up, as when a data loader has run dry.
     const Duration longest = longest_of(subject, made);
     if (longest < 0.9 * (patience + (stalls.waits < 1 ? hiccup : 0ms))) return stalls;
     subject.behaviour.longest_call = longest;
   }
+}
+
+}  // namespace
+
+Stalls find_stalls(Subject& subject, std::size_t calls) {
+  const nvtx::Range range("stalls");
+  StallCounter counter(subject.meter.device(), subject.gate_mode(), subject.meter.stop());
+  Stalls stalls = confirmed_stalls(subject, counter, calls, 0);
+  if (stalls.full_queues == 0 || (stalls.at_least && stalls.waits > 0)) return stalls;
+  // A wait that begins while the queue is full passes for a launch that the queue blocks. Behind
+  // some other kernels, the queue fills at other places in the call.
+  const Stalls padded = confirmed_stalls(subject, counter, calls, 128);
+  if (padded.waits > stalls.waits) {
+    stalls.waits = padded.waits;
+    stalls.at_least = padded.at_least;
+  }
+  return stalls;
 }
 
 }  // namespace launchbench
