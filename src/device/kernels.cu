@@ -78,9 +78,9 @@ __global__ void timer_watch_kernel(TimerSteps* steps, std::uint64_t length_ns) {
   *steps = {smallest, largest};
 }
 
-// From tick to tick, so that the clock's step costs no accuracy.
 __global__ void padding_kernel(std::uint64_t ns) { spin_from(device_now(), ns); }
 
+// From tick to tick, so that the clock's step costs no accuracy.
 __global__ void cycle_count_kernel(float* ns_per_cycle) {
   const std::uint64_t first = spin_from(device_now(), 1);
   const std::uint32_t cycle = detail::DeviceClocks::cycle();

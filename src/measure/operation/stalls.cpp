@@ -28,14 +28,14 @@ double stall_rate(const std::vector<double>& counts) {
 }
 
 // Empty kernels would drain before the next gate is queued, and let the call overtake that gate.
-constexpr auto padding_kernel = 100us;
+constexpr auto padding_length = 100us;
 
 // Holds one call, with that many kernels ahead of it.
 CallStalls hold_a_call(const Subject& subject, StallCounter& counter, int padding,
                        Duration patience) {
   const auto call = [&] {
     for (int i = 0; i < padding; ++i)
-      subject.meter.device().queue_padding(subject.scope, padding_kernel);
+      subject.meter.device().queue_padding(subject.scope, padding_length);
     subject.work.call(1);
   };
   return retaking([&] {
@@ -47,7 +47,7 @@ CallStalls hold_a_call(const Subject& subject, StallCounter& counter, int paddin
 // The gate can't outlast such a call, so a stall proves nothing. But a wait makes the call longer.
 Stalls stalls_of_a_slow_call(const Subject& subject, StallCounter& counter, int padding) {
   const CallStalls seen = hold_a_call(subject, counter, padding, 700ms);
-  const Duration usual = (1.05 * subject.behaviour.longest_call) + (padding * padding_kernel);
+  const Duration usual = (1.05 * subject.behaviour.longest_call) + (padding * padding_length);
   const bool was_longer = seen.length > usual + 20ms;
   return {.waits = was_longer && seen.waits > 0 ? 1.0 : 0.0,
           .full_queues = static_cast<double>(seen.full_queues),
