@@ -57,7 +57,12 @@ class FakeDevice final : public Device, private GateLine {
     wait(Scope::stream);
     if (then_launch) launch(*then_launch);
   }
-  bool is_idle(std::size_t stream = given) { return have_ended(tails({stream})); }
+  bool is_idle(std::size_t stream = given) {
+    const std::scoped_lock lock(mutex_);
+    advance();
+    const auto& queue = outstanding_.at(stream);
+    return queue.empty() || is_past(queue.back()->end);
+  }
   bool has_shut_gate() {
     const std::scoped_lock lock(mutex_);
     return opened_.size() < gates_.size();

@@ -169,6 +169,39 @@ TEST_F(MeterTest, AnOccasionalWaitIsFoundInAStepThatOutlastsTheWarmUp) {
   EXPECT_TRUE(mentions(notes_on(study(meter, work, {.warm_up = 8ms})), "once in every 10 calls"));
 }
 
+TEST_F(MeterTest, ASampleIsTakenAgainIfAnOperationThatWaitsOnlySeemedToPoll) {
+  bool seems_to_poll = false;
+  FakeDevice::Work work(device, [&] {
+    if (std::exchange(seems_to_poll, false)) {
+      while (!device.is_idle()) std::this_thread::yield();
+    }
+    device.launch(100us);
+    device.wait(Scope::stream);
+  });
+  MeterState meter(config, device);
+  const Subject subject{meter, work, study(meter, work, {1s})};
+  RollingGate gate(device, GateMode::stream, meter.stop(), 1ms, 1ms);
+  seems_to_poll = true;
+  const DeviceSample sample = sample_device(subject, gate, 1);
+  EXPECT_EQ(sample.time.count(), step(100us));
+  EXPECT_EQ(sample.uncertainty.count(), 0);
+}
+
+TEST_F(MeterTest, ASampleOfAnOperationThatPollsIsTakenOnce) {
+  int calls = 0;
+  FakeDevice::Work work(device, [&] {
+    ++calls;
+    device.launch(100us);
+    while (!device.is_idle()) std::this_thread::yield();
+  });
+  MeterState meter(config, device);
+  const Subject subject{meter, work, study(meter, work, {1s})};
+  RollingGate gate(device, GateMode::stream, meter.stop(), 1ms, 1ms);
+  calls = 0;
+  EXPECT_GT(sample_device(subject, gate, 1).uncertainty.count(), 0);
+  EXPECT_EQ(calls, 1);
+}
+
 TEST_F(ShortMeterTest, PollingUntilTheStreamIsIdleDoesNotHang) {
   const Readings readings = measure([&] {
     device.launch(100us);

@@ -40,6 +40,8 @@ bool Tally::met(Obstacle obstacle) const {
   return std::ranges::count(segments, obstacle, &Segment::obstacle) > 0;
 }
 
+bool Tally::has_gap() const { return std::ranges::any_of(segments, &Segment::has_gap); }
+
 GateRelay::GateRelay(Device& device, GateMode mode, const Stop& stop)
     : line_(device.gates()), mode_(mode), stop_(stop), timer_step_(device.timer_step()) {}
 
@@ -154,6 +156,7 @@ void GateRelay::roll_with_gap(std::uint64_t gate) {
   Segment& segment = tally_.segments.back();
   segment.unheld_in_calls = segment.unheld = Clock::now() - opened + 10us;
   segment.ended_idle = true;
+  segment.has_gap = true;
 }
 
 void GateRelay::collect() {

@@ -46,6 +46,7 @@ struct Segment {
   Duration unheld{};
   Duration unheld_in_calls{};          // the part of that in which the calls could queue more
   bool ended_idle = false;             // and so `unheld` is left out of `busy`
+  bool has_gap = false;                // that was left for a caller that seemed to poll
   Obstacle obstacle = Obstacle::none;  // that the gate at its end met
   bool query_got_through = false;      // while the gate at its start was still shut
 };
@@ -56,6 +57,7 @@ struct Tally {
   // Of busy(), for calls whose work outlasts them by that much on an idle device.
   [[nodiscard]] Duration uncertainty(Duration outlasting) const;
   [[nodiscard]] bool met(Obstacle obstacle) const;
+  [[nodiscard]] bool has_gap() const;
 
   std::vector<Segment> segments;
   Duration others_overran{};  // the most by which other streams outlasted a segment (witness mode)

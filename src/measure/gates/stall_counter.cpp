@@ -51,6 +51,7 @@ CallStalls StallCounter::count(const std::function<void()>& call, Duration patie
   if (tally.timed_out) throw VoidSample("the gate timed out after 1 s");
   stalls.length -= full_queues_waited_out_.load() * patience;
   stalls.at_least = rolls_left_ < 0;
+  stalls.polls = tally.has_gap();
   // The last segment ends with the call, and not with a stall.
   for (std::size_t i = 0; i + 1 < tally.segments.size(); ++i) {
     const Segment& segment = tally.segments[i];

@@ -16,6 +16,7 @@ struct CallStalls {
   int doubtful = 0;  // those of the full queues that did not hold up a query of the stream
   bool held_up_a_query = false;
   bool at_least = false;  // counting was given up part-way
+  bool polls = false;     // it went on only when its stream held no gate
   Duration length{};      // of the call, less the patience that its full queues cost it
 };
 

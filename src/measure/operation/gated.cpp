@@ -65,8 +65,10 @@ DeviceSample sample_device(const Subject& subject, RollingGate& gate, int calls)
     const bool only_waits = stalls.waits > 0 && stalls.full_queues == 0;
     const bool was_locked_out =
         tally.met(Obstacle::driver_lock) || (only_waits && tally.met(Obstacle::full_queue));
-    const bool may_be_chance =
-        (was_locked_out || tally.uncertainty(1s) > 0ns) && !stalls.blocks_every_call();
+    // On an overloaded host, any caller can seem to poll, and then launch through the gap.
+    const bool may_be_chance = stalls.blocks_every_call()
+                                   ? tally.has_gap() && !stalls.may_poll()
+                                   : was_locked_out || tally.uncertainty(1s) > 0ns;
     if ((tally.timed_out || may_be_chance) && tries < tries_at_a_sample) continue;
     if (tally.timed_out) throw StayedVoid(timed_out);
     const Duration outlasting = subject.behaviour.complete - subject.behaviour.call;

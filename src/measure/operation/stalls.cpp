@@ -69,6 +69,7 @@ std::pair<Stalls, std::size_t> count_stalls(const Subject& subject, StallCounter
   std::vector<double> full_queues;
   std::size_t stalled = 0;
   bool at_least = false;
+  bool polls = false;
   std::optional<bool> query_tells;
   const auto has_enough = [&] {
     const std::size_t made = waits.size();
@@ -89,10 +90,13 @@ std::pair<Stalls, std::size_t> count_stalls(const Subject& subject, StallCounter
     full_queues.push_back(seen.full_queues - locks);
     stalled += seen.waits + seen.full_queues > 0 ? 1 : 0;
     at_least = at_least || seen.at_least;
+    polls = polls || seen.polls;
   }
-  return {
-      {.waits = stall_rate(waits), .full_queues = stall_rate(full_queues), .at_least = at_least},
-      waits.size()};
+  return {{.waits = stall_rate(waits),
+           .full_queues = stall_rate(full_queues),
+           .at_least = at_least,
+           .polls = polls},
+          waits.size()};
 }
 
 Duration longest_of(const Subject& subject, std::size_t calls) {
@@ -131,6 +135,7 @@ Stalls find_stalls(Subject& subject, std::size_t calls) {
   if (padded.waits > stalls.waits) {
     stalls.waits = padded.waits;
     stalls.at_least = padded.at_least;
+    stalls.polls = stalls.polls || padded.polls;
   }
   return stalls;
 }

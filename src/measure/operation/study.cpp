@@ -116,7 +116,7 @@ std::vector<std::string> notes_on(const Behaviour& behaviour) {
   std::vector<std::string> notes;
   if (const char* note = note_on(behaviour.other_streams)) notes.emplace_back(note);
   if (behaviour.queues_nothing) notes.emplace_back("The operation queued no work on this GPU.");
-  const auto [waits, full_queues, at_least] = behaviour.stalls;
+  const auto [waits, full_queues, at_least, polls] = behaviour.stalls;
   if (waits > 0) {
     notes.push_back(fmt::format("The operation waits for the device {}.{}",
                                 how_often(waits, at_least),

@@ -22,10 +22,12 @@ enum class OtherStreams : std::uint8_t {
 // How often a call stands still while the device is held.
 struct Stalls {
   [[nodiscard]] bool blocks_every_call() const { return waits >= 0.5 || full_queues >= 0.5; }
+  [[nodiscard]] bool may_poll() const { return polls || at_least; }
 
   double waits = 0;
   double full_queues = 0;
   bool at_least = false;
+  bool polls = false;  // until its stream is idle
 };
 
 struct Behaviour {
