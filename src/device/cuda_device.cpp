@@ -84,10 +84,6 @@ Workload& CudaDevice::empty_launch(Scope scope) {
   return scope == Scope::stream ? plain_ : tools().side_launch;
 }
 
-void CudaDevice::queue_padding(Scope scope, std::chrono::nanoseconds length) {
-  check(launch_padding(scope == Scope::library ? library_ : stream_, length), "padding the queue");
-}
-
 void CudaDevice::empty_l2() {
   if (l2_filler_ == nullptr) {
     int gpu = 0;

@@ -63,7 +63,6 @@ class CudaDevice final : public Device, private GateLine {
   void record_after(Scope scope) override;
   Duration elapsed() override { return tools().pair.elapsed(); }
   Workload& empty_launch(Scope scope) override;
-  void queue_padding(Scope scope, std::chrono::nanoseconds length) override;
   void empty_l2() override;
 
  private:

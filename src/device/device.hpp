@@ -1,7 +1,6 @@
 // All that the meter's logic asks of a GPU, so that it can be tested without one.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 
@@ -99,8 +98,6 @@ class Device {
 
   // The plain empty launch: in that scope's stream, or for Scope::context in a spare one.
   virtual Workload& empty_launch(Scope scope) = 0;
-  // Queues a kernel of that length: in the library's stream for its scope, or else in the meter's.
-  virtual void queue_padding(Scope scope, std::chrono::nanoseconds length) = 0;
   // Queues a kernel that pushes everything else out of the L2 cache.
   virtual void empty_l2() = 0;
 };

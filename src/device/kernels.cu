@@ -78,8 +78,6 @@ __global__ void timer_watch_kernel(TimerSteps* steps, std::uint64_t length_ns) {
   *steps = {smallest, largest};
 }
 
-__global__ void padding_kernel(std::uint64_t ns) { spin_from(device_now(), ns); }
-
 // From tick to tick, so that the clock's step costs no accuracy.
 __global__ void cycle_count_kernel(float* ns_per_cycle) {
   const std::uint64_t first = spin_from(device_now(), 1);
@@ -104,7 +102,6 @@ cudaError_t load_kernels() {
   cudaFuncGetAttributes(&attributes, baseline_kernel);
   cudaFuncGetAttributes(&attributes, numbered_gate_kernel);
   cudaFuncGetAttributes(&attributes, witness_kernel);
-  cudaFuncGetAttributes(&attributes, padding_kernel);
   return cudaGetLastError();
 }
 
@@ -117,11 +114,6 @@ cudaError_t launch_numbered_gate(cudaStream_t stream, const std::uint64_t* opene
 
 cudaError_t launch_witness(cudaStream_t stream, GateRecord* record, std::uint64_t number) {
   witness_kernel<<<1, 1, 0, stream>>>(record, number);
-  return cudaGetLastError();
-}
-
-cudaError_t launch_padding(cudaStream_t stream, std::chrono::nanoseconds length) {
-  padding_kernel<<<1, 1, 0, stream>>>(count_ns(length));
   return cudaGetLastError();
 }
 

@@ -70,7 +70,6 @@ cudaError_t load_kernels();
 cudaError_t launch_numbered_gate(cudaStream_t stream, const std::uint64_t* opened,
                                  GateRecord* record, std::uint64_t number, bool awaits_witness);
 cudaError_t launch_witness(cudaStream_t stream, GateRecord* record, std::uint64_t number);
-cudaError_t launch_padding(cudaStream_t stream, std::chrono::nanoseconds length);
 // Reads, because writes would leave lines that the next kernel had to write back.
 cudaError_t launch_read_all(cudaStream_t stream, void* zeros, std::size_t bytes);
 cudaError_t launch_gate(cudaStream_t stream, GateFlags* flags, int* done,

@@ -51,6 +51,14 @@ class FakeDevice final : public Device, private GateLine {
   void launch(std::chrono::nanoseconds length, std::size_t stream = given) {
     push(stream, {.length = length.count() + (has_witness_ ? wider_gap_ns : 0)});
   }
+  // Launches, and leaves no slot for a gate until the last is queued and `then_wait` has begun.
+  void launch_taking_every_slot(int count, std::chrono::nanoseconds length, bool then_wait) {
+    std::unique_lock lock(slots_);
+    for (int i = 0; i < count; ++i) launch(length);
+    const Items items = tails({given});
+    lock.unlock();
+    while (then_wait && !have_ended(items)) pause();
+  }
   // Waits for the stream, and keeps every other thread from queuing meanwhile.
   void wait_holding_the_lock(std::optional<std::chrono::nanoseconds> then_launch = std::nullopt) {
     const std::scoped_lock lock(driver_lock_);
@@ -98,7 +106,6 @@ class FakeDevice final : public Device, private GateLine {
     return Duration(static_cast<double>(after_->start.value_or(0) - before_->end.value_or(0)));
   }
   Workload& empty_launch(Scope scope) override { return scope == Scope::stream ? plain_ : side_; }
-  void queue_padding(Scope /*scope*/, std::chrono::nanoseconds length) override { launch(length); }
   void empty_l2() override {
     ++l2_emptied;
     launch(std::chrono::microseconds(50));
@@ -207,7 +214,7 @@ class FakeDevice final : public Device, private GateLine {
   }
   void queue(GateMode mode) override {
     // Across the context a gate is several calls. This fake lets no launch slip between them.
-    const std::scoped_lock lock(driver_lock_);
+    const std::scoped_lock lock(slots_, driver_lock_);
     Item gate{.gate = next()};
     has_witness_ = mode == GateMode::witness;
     if (mode == GateMode::context) gate.after = tails_of(Scope::context);
@@ -248,6 +255,7 @@ class FakeDevice final : public Device, private GateLine {
   void adopt_thread() override {}
 
   mutable std::mutex mutex_;
+  std::mutex slots_;
   std::recursive_mutex driver_lock_;
   std::array<std::deque<std::shared_ptr<Item>>, 4> outstanding_;  // the last is the witness's
   mutable std::array<std::deque<std::shared_ptr<Item>>, 4> unsettled_;

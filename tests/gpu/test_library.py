@@ -75,6 +75,8 @@ def test_only_the_operations_that_fail_lose_rows(awkward, results):
         ("frees", "waits for the device"),
         ("waits_after_1021", "waits for the device once in each call"),
         ("waits_after_1025", "waits for the device once in each call"),
+        ("waits_after_long_kernels", "waits for the device once in each call"),
+        ("long_kernels", "more than the queue holds"),
         ("launches_2500", "more than the queue holds"),
         ("launches_1020", "do not fit in the queue"),
         ("sleeps", "The host is slow"),

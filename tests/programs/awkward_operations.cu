@@ -60,6 +60,15 @@ void add_stalling() {
       cudaStreamSynchronize(stream);
     });
   }
+  // These keep the queue full to their end, so that no gate may get in before it.
+  for (const bool waits : {false, true}) {
+    lb::add_experiment(waits ? "latency/waits_after_long_kernels" : "latency/long_kernels", [=] {
+      return lb::measure_latency([=](cudaStream_t stream) {
+        for (int i = 0; i < 2200; ++i) spin(stream, 100);
+        if (waits) cudaStreamSynchronize(stream);
+      });
+    });
+  }
   add("sleeps", [](cudaStream_t stream) {
     spin(stream, 100);
     std::this_thread::sleep_for(5ms);

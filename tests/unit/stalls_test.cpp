@@ -1,4 +1,5 @@
 // Telling a wait, a full queue and a slow host apart.
+#include "measure/gates/stall_counter.hpp"
 #include "measure/operation/gated.hpp"
 #include "unit/meter_fixture.hpp"
 
@@ -132,10 +133,14 @@ TEST_F(MeterTest, AWaitIsFoundBehindManyFullQueues) {
 }
 
 TEST_F(MeterTest, AWaitThatBeginsJustAsTheQueueIsFullIsFound) {
-  device.depth = 200;
+  device.depth = 400;
   const auto waits_of = [&](Duration longest_call, bool has_another_wait) {
     FakeDevice::Work work(device, [&] {
-      for (int i = 0; i < 199; ++i) device.launch(100us);  // the gate takes the last slot
+      for (int i = 0; i < 399; ++i) {  // the gate takes the last slot
+        // A real host is slower than empty kernels, and so leaves room for a gate behind them.
+        if (i == 350) std::this_thread::sleep_for(20ms);
+        device.launch(50us);
+      }
       device.wait(Scope::stream);
       device.launch(100us);
       if (has_another_wait) device.wait(Scope::stream);
@@ -147,6 +152,52 @@ TEST_F(MeterTest, AWaitThatBeginsJustAsTheQueueIsFullIsFound) {
   EXPECT_EQ(waits_of(40ms, false), 1);
   EXPECT_EQ(waits_of(40ms, true), 2);
   EXPECT_EQ(waits_of(500ms, false), 1);  // outlasts any patience
+}
+
+TEST_F(MeterTest, PaddingMakesNoWaitOutOfAFullQueue) {
+  device.depth = 400;
+  FakeDevice::Work work(device, [&] {
+    for (int i = 0; i < 430; ++i) device.launch(200us);
+  });
+  MeterState meter(config, device);
+  Subject subject{meter, work, {.longest_call = 20ms, .complete = 90ms}};
+  const Stalls stalls = find_stalls(subject, 3);
+  EXPECT_EQ(stalls.waits, 0);
+  EXPECT_EQ(stalls.full_queues, 1);
+}
+
+// Such a wait is missed if its thread has no CPU when it ends, as on a host that runs other tests.
+double waits_in_the_first_try_that_finds_any(const std::function<double()>& count) {
+  double waits = 0;
+  for (int tries = 0; tries < 4 && waits == 0; ++tries) waits = count();
+  return waits;
+}
+
+TEST_F(MeterTest, AWaitThatOvertakesTheGateIsToldFromASlowHost) {
+  device.depth = 50;
+  MeterState meter(config, device);
+  StallCounter counter(device, GateMode::stream, meter.stop());
+  const auto waits_of = [&](bool waits, Duration pause) {
+    const auto call = [&] {
+      device.launch_taking_every_slot(52, 12ms, waits);  // 600 ms of them are then still queued
+      std::this_thread::sleep_for(pause);
+    };
+    const CallStalls stalls = counter.count(call, 20ms);
+    EXPECT_EQ(stalls.full_queues, 1);
+    return stalls.waits;
+  };
+  EXPECT_EQ(waits_in_the_first_try_that_finds_any([&] { return waits_of(true, 0ms); }), 1);
+  EXPECT_EQ(waits_of(false, 300ms), 0);
+  EXPECT_EQ(waits_of(false, 615ms), 0);
+}
+
+TEST_F(MeterTest, AWaitThatOvertakesTheGateIsFoundInACallThatOutlastsAnyPatience) {
+  device.depth = 50;
+  FakeDevice::Work work(device, [&] { device.launch_taking_every_slot(52, 12ms, true); });
+  MeterState meter(config, device);
+  Subject subject{meter, work, {.longest_call = 52 * 12ms, .complete = 52 * 12ms}};
+  EXPECT_EQ(waits_in_the_first_try_that_finds_any([&] { return find_stalls(subject, 1).waits; }),
+            1);
 }
 
 TEST_F(MeterTest, AHostThatSlowsDownAfterTheWarmUpIsNoWait) {

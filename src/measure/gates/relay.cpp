@@ -68,6 +68,10 @@ void GateRelay::calibrate() {
 
 bool GateRelay::device_is_at(std::uint64_t gate) const { return line_.entry(gate).has_value(); }
 
+bool GateRelay::device_comes_to(std::uint64_t gate, Duration within) const {
+  return comes_true_within(within, [&] { return device_is_at(gate); });
+}
+
 void GateRelay::shut() {
   const std::scoped_lock lock(mutex_);
   tally_ = {};
@@ -113,11 +117,10 @@ bool GateRelay::queue_one(Query query) {
   const Duration after_calls = holding_calls_ ? Duration() : now - calls_ended_.load();
   segment.unheld = waking;
   segment.unheld_in_calls = std::max<Duration>(waking - after_calls, 0ns);
-  const auto has_caught_up = [&] { return device_is_at(last + 1); };
-  segment.ended_idle = comes_true_within(30us, has_caught_up);
+  segment.ended_idle = device_comes_to(last + 1, 30us);
   // A full queue takes a new gate as soon as it has room, and is then still nearly full, unless it
   // drained while one of the two threads was kept off the CPU.
-  const bool was_locked = query != Query::decides && comes_true_within(170us, has_caught_up) &&
+  const bool was_locked = query != Query::decides && device_comes_to(last + 1, 170us) &&
                           (only_a_lock_fits || time_without_a_cpu() - delayed_before < 300us);
   segment.obstacle = was_locked ? Obstacle::driver_lock : Obstacle::full_queue;
   return opened == last;
@@ -165,6 +168,7 @@ void GateRelay::collect() {
     const auto end = line_.entry(first_ + collected_ + 1);
     if (!before || !end) return;
     Segment& segment = tally_.segments[collected_];
+    segment.held = device_elapsed(before->entry, before->exit);
     segment.busy = device_elapsed(before->exit, *end) - empty_;
     if (segment.ended_idle) segment.busy -= segment.unheld;
     if (segment.busy < empty_noise_) {

@@ -41,6 +41,7 @@ enum class Query : std::uint8_t {
 struct Segment {
   [[nodiscard]] bool is_empty() const { return busy == Duration::zero() && unheld == busy; }
 
+  Duration held{};  // how long the device stood at the gate at its start
   Duration busy{};
   // For this long at its end no gate held the device, so work and idleness can't be told apart.
   Duration unheld{};
@@ -92,6 +93,7 @@ class GateRelay {
   [[nodiscard]] std::uint64_t shut_gate() const { return shut_gate_; }  // or 0
   [[nodiscard]] Clock::time_point shut_at() const { return shut_at_; }
   [[nodiscard]] bool device_is_at(std::uint64_t gate) const;
+  [[nodiscard]] bool device_comes_to(std::uint64_t gate, Duration within) const;
   // Whether hold() is making its calls.
   [[nodiscard]] bool is_holding_calls() const { return holding_calls_; }
   // How many segments in a row have been empty, if the device has caught up with the shut gate.

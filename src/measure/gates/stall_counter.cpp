@@ -9,6 +9,27 @@ namespace launchbench {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+// How things stood when the call returned.
+struct Ending {
+  std::size_t rolls = 0;
+  Duration since_last_roll{};
+  bool device_had_caught_up = false;
+};
+
+// A caller that a full queue blocks can take every slot that comes free. The next gate then gets in
+// only behind its last launch, too late to hold a wait that follows. Such a wait still shows: the
+// call queues nothing more, and returns just as the device has worked off the whole queue.
+bool ends_in_an_unheld_wait(const std::vector<Segment>& segments, const Ending& ending) {
+  if (ending.rolls == 0 || segments.size() != ending.rolls + 1) return false;
+  return segments[ending.rolls - 1].obstacle == Obstacle::full_queue &&
+         segments.back().is_empty() && ending.device_had_caught_up &&
+         segments.back().held < ending.since_last_roll / 100;
+}
+
+}  // namespace
+
 StallCounter::StallCounter(Device& device, GateMode mode, const Stop& stop)
     : relay_(device, mode, stop) {
   watcher_ = relay_.start_helper("launchbench watcher", [this] { return roll_if_stalled(); });
@@ -43,10 +64,18 @@ CallStalls StallCounter::count(const std::function<void()>& call, Duration patie
   rolls_left_ = static_cast<int>(affordable / patience);
   full_queues_waited_out_ = 0;
   CallStalls stalls;
+  Ending ending;
   const Tally tally = relay_.hold([&] {
+    const std::uint64_t first = relay_.shut_gate();
     const auto begin = Clock::now();
     call();
-    stalls.length = Clock::now() - begin;
+    const auto end = Clock::now();
+    stalls.length = end - begin;
+    const std::uint64_t last = relay_.shut_gate();
+    if (last <= first) return;
+    ending = {.rolls = last - first,
+              .since_last_roll = end - relay_.shut_at(),
+              .device_had_caught_up = relay_.device_comes_to(last, 20us)};
   });
   if (tally.timed_out) throw VoidSample("the gate timed out after 1 s");
   stalls.length -= full_queues_waited_out_.load() * patience;
@@ -67,6 +96,8 @@ CallStalls StallCounter::count(const std::function<void()>& call, Duration patie
       ++stalls.waits;
     }
   }
+  stalls.ends_in_an_unheld_wait = ends_in_an_unheld_wait(tally.segments, ending);
+  if (stalls.ends_in_an_unheld_wait) ++stalls.waits;
   return stalls;
 }
 

@@ -15,9 +15,10 @@ struct CallStalls {
   int full_queues = 0;
   int doubtful = 0;  // those of the full queues that did not hold up a query of the stream
   bool held_up_a_query = false;
-  bool at_least = false;  // counting was given up part-way
-  bool polls = false;     // it went on only when its stream held no gate
-  Duration length{};      // of the call, less the patience that its full queues cost it
+  bool ends_in_an_unheld_wait = false;  // which is one of `waits`, and cost the call no time
+  bool at_least = false;                // counting was given up part-way
+  bool polls = false;                   // it went on only when its stream held no gate
+  Duration length{};  // of the call, less the patience that its full queues cost it
 };
 
 // Holds the device for longer than a whole call takes when it is idle, and rolls only then. A host

@@ -27,15 +27,13 @@ double stall_rate(const std::vector<double>& counts) {
   return after_first / static_cast<double>(stalled.back() - stalled.front());
 }
 
-// Empty kernels would drain before the next gate is queued, and let the call overtake that gate.
-constexpr auto padding_length = 100us;
-
-// Holds one call, with that many kernels ahead of it.
+// Holds one call, with that many empty kernels ahead of it. Longer ones would keep the queue full
+// while they drain, and so leave no room for the next gate.
 CallStalls hold_a_call(const Subject& subject, StallCounter& counter, int padding,
                        Duration patience) {
+  const Scope padded = subject.scope == Scope::library ? Scope::library : Scope::stream;
   const auto call = [&] {
-    for (int i = 0; i < padding; ++i)
-      subject.meter.device().queue_padding(subject.scope, padding_length);
+    if (padding > 0) subject.meter.device().empty_launch(padded).call(padding);
     subject.work.call(1);
   };
   return retaking([&] {
@@ -47,17 +45,27 @@ CallStalls hold_a_call(const Subject& subject, StallCounter& counter, int paddin
 // The gate can't outlast such a call, so a stall proves nothing. But a wait makes the call longer.
 Stalls stalls_of_a_slow_call(const Subject& subject, StallCounter& counter, int padding) {
   const CallStalls seen = hold_a_call(subject, counter, padding, 700ms);
-  const Duration usual = (1.05 * subject.behaviour.longest_call) + (padding * padding_length);
-  const bool was_longer = seen.length > usual + 20ms;
-  return {.waits = was_longer && seen.waits > 0 ? 1.0 : 0.0,
+  const bool was_longer = seen.length > (1.05 * subject.behaviour.longest_call) + 20ms;
+  const bool waits = (was_longer && seen.waits > 0) || seen.ends_in_an_unheld_wait;
+  return {.waits = waits ? 1.0 : 0.0,
           .full_queues = static_cast<double>(seen.full_queues),
           .at_least = true};
 }
 
+CallStalls hold_empty_kernels(const Subject& subject, StallCounter& counter, int count) {
+  Workload& plain = subject.meter.device().empty_launch(Scope::stream);
+  return retaking([&] { return counter.count([&] { plain.call(count); }, 12ms); });
+}
+
 // CUDA does not promise it, so it is tried on a queue that is surely full.
 bool a_full_queue_holds_up_a_query(const Subject& subject, StallCounter& counter) {
-  Workload& plain = subject.meter.device().empty_launch(Scope::stream);
-  return retaking([&] { return counter.count([&] { plain.call(1500); }, 12ms); }).held_up_a_query;
+  return hold_empty_kernels(subject, counter, 1500).held_up_a_query;
+}
+
+// A queue that holds little but padding drains at once, and so passes for a lock.
+bool has_room_for(const Subject& subject, StallCounter& counter, int padding) {
+  const CallStalls seen = hold_empty_kernels(subject, counter, 3 * padding);
+  return seen.waits + seen.full_queues == 0;
 }
 
 constexpr Duration hiccup = 10ms;
@@ -131,7 +139,9 @@ Stalls find_stalls(Subject& subject, std::size_t calls) {
   if (stalls.full_queues == 0 || (stalls.at_least && stalls.waits > 0)) return stalls;
   // A wait that begins while the queue is full passes for a launch that the queue blocks. Behind
   // some other kernels, the queue fills at other places in the call.
-  const Stalls padded = confirmed_stalls(subject, counter, calls, 128);
+  constexpr int padding = 128;
+  if (!has_room_for(subject, counter, padding)) return stalls;
+  const Stalls padded = confirmed_stalls(subject, counter, calls, padding);
   if (padded.waits > stalls.waits) {
     stalls.waits = padded.waits;
     stalls.at_least = padded.at_least;
