@@ -154,6 +154,20 @@ TEST_F(MeterTest, AWaitThatBeginsJustAsTheQueueIsFullIsFound) {
   EXPECT_EQ(waits_of(500ms, false), 1);  // outlasts any patience
 }
 
+TEST_F(MeterTest, AWaitSeenInSomeCallsThatFillTheQueueIsALowerBound) {
+  device.depth = 100;
+  int calls = 0;
+  FakeDevice::Work work(device, [&] {
+    device.launch(10us);
+    if (++calls % 2 == 1) device.wait(Scope::stream);
+    for (int i = 0; i < 130; ++i) device.launch(400us);
+  });
+  MeterState meter(config, device);
+  Subject subject{meter, work, {.longest_call = 80ms, .complete = 80ms}};
+  const Behaviour behaviour{.stalls = find_stalls(subject, 3)};
+  EXPECT_TRUE(mentions(notes_on(behaviour), "at least once in every 2 calls"));
+}
+
 TEST_F(MeterTest, PaddingMakesNoWaitOutOfAFullQueue) {
   device.depth = 400;
   FakeDevice::Work work(device, [&] {

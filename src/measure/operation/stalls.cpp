@@ -100,11 +100,10 @@ std::pair<Stalls, std::size_t> count_stalls(const Subject& subject, StallCounter
     at_least = at_least || seen.at_least;
     polls = polls || seen.polls;
   }
-  return {{.waits = stall_rate(waits),
-           .full_queues = stall_rate(full_queues),
-           .at_least = at_least,
-           .polls = polls},
-          waits.size()};
+  Stalls stalls{.waits = stall_rate(waits), .full_queues = stall_rate(full_queues), .polls = polls};
+  // In the other calls, a full queue may have hidden the wait.
+  stalls.at_least = at_least || (stalls.full_queues >= 1 && stalls.waits > 0 && stalls.waits < 1);
+  return {stalls, waits.size()};
 }
 
 Duration longest_of(const Subject& subject, std::size_t calls) {
@@ -136,7 +135,7 @@ Stalls find_stalls(Subject& subject, std::size_t calls) {
   const nvtx::Range range("stalls");
   StallCounter counter(subject.meter.device(), subject.gate_mode(), subject.meter.stop());
   Stalls stalls = confirmed_stalls(subject, counter, calls, 0);
-  if (stalls.full_queues == 0 || (stalls.at_least && stalls.waits > 0)) return stalls;
+  if (stalls.full_queues == 0 || (stalls.at_least && stalls.waits >= 1)) return stalls;
   // A wait that begins while the queue is full passes for a launch that the queue blocks. Behind
   // some other kernels, the queue fills at other places in the call.
   constexpr int padding = 128;
