@@ -26,6 +26,7 @@ from launchplot.results import Run, load_run  # noqa: E402
 
 Row = tuple[str, str]
 COUNTED_RUNS = 10  # With fewer whole runs, runs of the depths and answers alone make up the number.
+TURNS = 10  # Of the bare loop, after each whole run. Two processes differ by some 4% by chance.
 
 
 def launchbench(out: Path, *arguments: str) -> None:
@@ -45,8 +46,10 @@ def measure(folder: Path, runs: int) -> None:
     launchbench(folder / "quick.json", "--quick")
     for run in range(runs):
         launchbench(folder / f"whole-{run:02}.json")
-        launchbench(folder / f"alone-{run:02}.json", "--benchmark_filter=^latency/kernel$")
-        (folder / f"bare-{run:02}.json").write_bytes(subprocess.check_output(BUILD / "bare_loop"))
+        for turn in range(TURNS):
+            name = f"{run:02}-{turn}.json"
+            launchbench(folder / f"alone-{name}", "--benchmark_filter=^latency/kernel$")
+            (folder / f"bare-{name}").write_bytes(subprocess.check_output(BUILD / "bare_loop"))
     for run in range(runs, COUNTED_RUNS):
         launchbench(
             folder / f"counts-{run:02}.json", "--benchmark_filter=^(depth|blocks|semantics)/"

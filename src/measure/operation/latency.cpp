@@ -55,6 +55,14 @@ Readings time_events(const Subject& subject, const Plan& plan, int least) {
   return readings;
 }
 
+// A new stream's first thousand launches cost the host up to 9% more. They would be most of a short
+// repetition's samples.
+void warm_up_the_stream(const MeterState& meter) {
+  if (meter.settings().brief) return;
+  const nvtx::Range range("warm-up");
+  meter.device().empty_launch(Scope::stream).round_trip(1200);
+}
+
 void explain(Readings& readings, const Behaviour& behaviour) {
   std::vector<std::string> notes = notes_on(behaviour);
   if (behaviour.stalls.waits > 0) {
@@ -122,6 +130,7 @@ Readings detail::measure_latency(const std::string& key, const Operation& operat
   BoundOperation work = meter.bind(operation);
   const auto find_out = [&] { return study(meter, work, {2ms, 2ms}); };
   Subject subject{meter, work, meter.config().calibration->once("behaviour in " + key, find_out)};
+  warm_up_the_stream(meter);
   return time_every_way(subject, budget);
 }
 
