@@ -189,8 +189,7 @@ double waits_in_the_first_try_that_finds_any(const std::function<double()>& coun
 
 TEST_F(MeterTest, AWaitThatOvertakesTheGateIsToldFromASlowHost) {
   device.depth = 50;
-  MeterState meter(config, device);
-  StallCounter counter(device, GateMode::stream, meter.stop());
+  StallCounter counter(device, GateMode::stream, *config.stop);
   const auto waits_of = [&](bool waits, Duration pause) {
     const auto call = [&] {
       device.launch_taking_every_slot(52, 12ms, waits);  // 600 ms of them are then still queued
@@ -212,6 +211,15 @@ TEST_F(MeterTest, AWaitThatOvertakesTheGateIsFoundInACallThatOutlastsAnyPatience
   Subject subject{meter, work, {.longest_call = 52 * 12ms, .complete = 52 * 12ms}};
   EXPECT_EQ(waits_in_the_first_try_that_finds_any([&] { return find_stalls(subject, 1).waits; }),
             1);
+}
+
+TEST_F(MeterTest, AWaitThatWasHeldWithTheQueueFullIsCountedOnce) {
+  device.depth = 50;
+  device.full_queue_holds_up_a_query = false;  // as when no launch is blocked
+  StallCounter counter(device, GateMode::stream, *config.stop);
+  const CallStalls stalls =
+      counter.count([&] { device.launch_taking_every_slot(49, 12ms, true); }, 20ms);
+  EXPECT_EQ(stalls.waits + stalls.doubtful, 1);
 }
 
 TEST_F(MeterTest, AHostThatSlowsDownAfterTheWarmUpIsNoWait) {

@@ -23,7 +23,9 @@ struct Ending {
 // call queues nothing more, and returns just as the device has worked off the whole queue.
 bool ends_in_an_unheld_wait(const std::vector<Segment>& segments, const Ending& ending) {
   if (ending.rolls == 0 || segments.size() != ending.rolls + 1) return false;
-  return segments[ending.rolls - 1].obstacle == Obstacle::full_queue &&
+  // If a query got through, no launch was blocked: the stall was itself the wait, and is counted.
+  const Segment& stalled = segments[ending.rolls - 1];
+  return stalled.obstacle == Obstacle::full_queue && !stalled.query_got_through &&
          segments.back().is_empty() && ending.device_had_caught_up &&
          segments.back().held < ending.since_last_roll / 100;
 }
