@@ -81,6 +81,8 @@ class FakeDevice final : public Device, private GateLine {
   bool full_queue_holds_up_a_query = true;
   std::int64_t wider_gap_ns = 0;  // is added to each kernel, while the last gate has a witness
   int time_slice_every = 0;       // another process delays one item in this many by 2 ms
+  std::int64_t empty_segment_delay_ns = 0;  // of a gate that follows a gate
+  int empty_segments_to_delay = 0;
   Duration reported_step{1};
   std::atomic<int> timeouts_to_come{0};
   int l2_emptied = 0;
@@ -120,6 +122,7 @@ class FakeDevice final : public Device, private GateLine {
     Items after{};
     std::shared_ptr<Item> witness{};
     std::int64_t queued = 0;
+    std::int64_t delay = 0;
     std::optional<std::int64_t> start{};
     std::optional<std::int64_t> end{};
     bool timed_out = false;
@@ -138,7 +141,7 @@ class FakeDevice final : public Device, private GateLine {
         if (!earlier->end) return false;
         start = std::max(start, *earlier->end);
       }
-      item.start = start + gap_ns;
+      item.start = start + gap_ns + item.delay;
       item.after.clear();
     }
     if (item.gate == 0) {
@@ -172,6 +175,10 @@ class FakeDevice final : public Device, private GateLine {
       auto item = std::make_shared<Item>(std::move(made));
       item->queued = now();
       if (time_slice_every > 0 && ++pushed_ % time_slice_every == 0) item->queued += 2'000'000;
+      if (item->gate != 0 && !queue.empty() && queue.back()->gate != 0 &&
+          empty_segments_to_delay-- > 0) {
+        item->delay = empty_segment_delay_ns;
+      }
       if (!queue.empty()) item->after.push_back(queue.back());
       if (context_hold_) item->after.push_back(context_hold_);
       if (item->gate != 0) gates_.push_back(item);

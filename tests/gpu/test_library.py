@@ -130,7 +130,9 @@ def test_a_shared_gpu_is_not_taken_for_another_stream(program):
         neighbour.terminate()
         neighbour.communicate()
     noted = [name for name, row in shared.by_name.items() if said(row, "stream")]
-    assert noted == ["latency/mostly_default_stream"]
+    notes = {name: row.get("notes") for name, row in shared.by_name.items()}
+    assert noted == ["latency/mostly_default_stream"], notes
+    assert not any(said(row, "queued no work") for row in shared.by_name.values()), notes
     assert shared.own["contention"]["gpu_time_sliced"] is True
 
 

@@ -59,6 +59,34 @@ TEST_F(MeterTest, ASharedGpuIsNotTakenForAnotherStream) {
   }
 }
 
+TEST_F(MeterTest, ADelayedCalibrationDoesNotMakeAStreamSeemEmpty) {
+  device.time_slice_every = 1'000'000;
+  FakeDevice::Work work(device, [&] { device.launch(0us); });
+  MeterState meter(config, device);
+  for (const int delay_ns : {1800, 2'000'000}) {
+    for (const int segments : {11, 1'000'000}) {
+      device.empty_segment_delay_ns = delay_ns;
+      device.empty_segments_to_delay = segments;
+      Subject subject{meter, work, {.call = 4us, .longest_call = 4us, .complete = 2ms}};
+      EXPECT_EQ(find_other_streams(subject, true), OtherStreams::unused) << delay_ns;
+      EXPECT_FALSE(subject.behaviour.queues_nothing) << delay_ns;
+    }
+  }
+}
+
+TEST_F(MeterTest, ADelayedCalibrationIsTakenAgain) {
+  device.empty_segment_delay_ns = 2'000'000;
+  device.empty_segments_to_delay = 11;
+  RollingGate gate(device, GateMode::stream, *config.stop, 100ms, 100ms);
+  EXPECT_EQ(gate.time([&] { device.launch(10us); }).busy().count(), step(10us));
+}
+
+TEST_F(MeterTest, AnEmptyStreamIsStillFoundOnASharedGpu) {
+  device.time_slice_every = 1'000'000;
+  EXPECT_TRUE(behaviour_of([] {}).queues_nothing);
+  EXPECT_EQ(behaviour_of([&] { device.launch(1us, FakeDevice::other); }).scope, Scope::context);
+}
+
 TEST_F(ShortMeterTest, SomebodyElsesStreamIsNotWaitedFor) {
   device.launch(1h, FakeDevice::other);
   const Readings readings = measure([&] { device.launch(10us); });

@@ -48,6 +48,19 @@ GateRelay::GateRelay(Device& device, GateMode mode, const Stop& stop)
 GateRelay::~GateRelay() { release(); }
 
 void GateRelay::calibrate() {
+  time_empty_segments();
+  for (int tries = 1; tries < 3 && calibration_was_delayed(); ++tries) time_empty_segments();
+}
+
+// An empty segment takes some microseconds, unless another process has its turn in it.
+bool GateRelay::calibration_was_delayed() const { return empty_ > 200us; }
+
+void GateRelay::time_empty_segments() {
+  {
+    const std::scoped_lock lock(mutex_);
+    empty_ = empty_overrun_ = {};
+    empty_noise_ = Duration::min();
+  }
   std::vector<double> times;
   std::vector<double> overruns;
   for (int i = -2; i < 9; ++i) {
@@ -75,6 +88,7 @@ bool GateRelay::device_comes_to(std::uint64_t gate, Duration within) const {
 void GateRelay::shut() {
   const std::scoped_lock lock(mutex_);
   tally_ = {};
+  tally_.may_hide_work = calibration_was_delayed();
   collected_ = 0;
   empty_run_ = 0;
   first_ = line_.next();
@@ -183,7 +197,7 @@ void GateRelay::collect() {
 void GateRelay::note(const GateTimes& gate, bool ends_a_segment) {
   tally_.timed_out = tally_.timed_out || gate.timed_out;
   tally_.interrupted = tally_.interrupted || gate.interrupted;
-  if (mode_ != GateMode::witness || !ends_a_segment) return;
+  if (mode_ != GateMode::witness || !ends_a_segment || calibration_was_delayed()) return;
   tally_.others_overran = std::max(tally_.others_overran,
                                    device_elapsed(gate.entry, gate.others_ended) - empty_overrun_);
 }

@@ -64,6 +64,7 @@ struct Tally {
   Duration others_overran{};  // the most by which other streams outlasted a segment (witness mode)
   bool timed_out = false;
   bool interrupted = false;
+  bool may_hide_work = false;  // Another process delayed the calibration, so segments read short.
 };
 
 class GateRelay {
@@ -105,6 +106,8 @@ class GateRelay {
   void rethrow_helpers_error();
 
  private:
+  void time_empty_segments();
+  [[nodiscard]] bool calibration_was_delayed() const;
   std::optional<Obstacle> queue_next(Query query = Query::none);
   bool queue_one(Query query);
   void note(const GateTimes& gate, bool ends_a_segment);

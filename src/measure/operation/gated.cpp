@@ -86,23 +86,24 @@ DeviceSample sample_device(const Subject& subject, RollingGate& gate, int calls)
   }
 }
 
-SharedGpuWatch::SharedGpuWatch(MeterState& meter) : meter_(meter) {}
-
-bool SharedGpuWatch::gate_is_interrupted() {
+bool gate_is_interrupted(const MeterState& meter) {
   // A sample can fit between two of another process's turns. This is longer than a turn.
-  GateRelay relay(meter_.device(), GateMode::stream, meter_.stop());
+  GateRelay relay(meter.device(), GateMode::stream, meter.stop());
   return relay.hold([] { std::this_thread::sleep_for(longer_than_a_turn); }).interrupted;
 }
+
+SharedGpuWatch::SharedGpuWatch(MeterState& meter) : meter_(meter) {}
 
 void SharedGpuWatch::glance() {
   if (seen_ || !meter_.device().has_gates()) return;
   Workload& launch = meter_.device().empty_launch(Scope::stream);
-  seen_ = probe_.look([&] { return launch.round_trip(1); }, [&] { return gate_is_interrupted(); });
+  seen_ = probe_.look([&] { return launch.round_trip(1); },
+                      [&] { return gate_is_interrupted(meter_); });
 }
 
 void SharedGpuWatch::finish(Readings& readings) {
   if (!meter_.device().has_gates()) return;
-  if (seen_ || gate_is_interrupted()) add_once(readings, shared_gpu_note);
+  if (seen_ || gate_is_interrupted(meter_)) add_once(readings, shared_gpu_note);
 }
 
 Readings time_device(Subject& subject, const Plan& plan, int least) {

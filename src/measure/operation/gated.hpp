@@ -27,6 +27,9 @@ DeviceSample sample_device(const Subject& subject, RollingGate& gate, int calls)
 // Events read the same clock.
 Duration step_error(Device& device);
 
+// Whether another process takes a turn on the GPU while a gate is held for a few milliseconds.
+bool gate_is_interrupted(const MeterState& meter);
+
 // Looks for another process that takes turns on the GPU, between a measurement's repetitions.
 class SharedGpuWatch {
  public:
@@ -37,8 +40,6 @@ class SharedGpuWatch {
   void finish(Readings& readings);
 
  private:
-  bool gate_is_interrupted();
-
   MeterState& meter_;
   NeighbourProbe probe_;
   bool seen_ = false;

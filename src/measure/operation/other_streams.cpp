@@ -1,11 +1,12 @@
 // Whether an operation's work leaves the stream that it is given.
 //
 // Another process on the GPU can make any one trial late, and never early. So a sign counts only
-// if every trial shows it.
+// if every trial shows it. A late calibration would make every trial early, and so counts for none.
 #include <algorithm>
 #include <thread>
 
 #include "device/nvtx.hpp"
+#include "measure/operation/gated.hpp"
 #include "measure/operation/study.hpp"
 
 namespace launchbench {
@@ -62,11 +63,30 @@ bool device_outlasts_stream(const Subject& subject) {
   return true;
 }
 
+bool shows_no_work(const Tally& tally) { return tally.busy() == 0ns && !tally.may_hide_work; }
+
+// On a shared GPU a call seems long, so a batch is one call. One short kernel can then be lost in
+// the noise of an empty segment.
+int batch_on_a_shared_gpu(const Subject& subject) {
+  if (subject.work.has_set_up()) return 1;
+  const double affordable = 50ms / std::max<Duration>(subject.behaviour.complete, 1us);
+  return std::max(subject.batch(), static_cast<int>(std::min(affordable, 8.0)));
+}
+
+bool every_trial_has_work(const Subject& subject, GateMode mode, bool on_a_shared_gpu) {
+  const int most = on_a_shared_gpu ? batch_on_a_shared_gpu(subject) : subject.batch();
+  const auto batch = [&] { call_a_batch(subject, most); };
+  for (int trial = 0; trial < (on_a_shared_gpu ? 4 : 2); ++trial) {
+    if (shows_no_work(time_trial(subject, mode, batch))) return false;
+  }
+  return true;
+}
+
 // Work that the stream waits for ran ahead while only the stream was held, and can't when all are.
 bool stream_took_longer(const Tally& all_held, const Tally& in_stream) {
   const Duration usual = (1.1 * in_stream.busy()) + (15us * all_held.segments.size()) +
                          in_stream.uncertainty(1s) + all_held.uncertainty(1s);
-  return all_held.busy() > usual && !all_held.interrupted;
+  return all_held.busy() > usual && !all_held.interrupted && !in_stream.may_hide_work;
 }
 
 OtherStreams ask_the_witness(const Subject& subject, const Tally& in_stream, int calls) {
@@ -112,7 +132,7 @@ bool stream_only_looks_used(const Subject& subject) {
     std::this_thread::sleep_for(pause);
   };
   for (int trial = 0; trial < 3; ++trial) {
-    if (time_trial(subject, gate, call_and_pause).busy() == 0ns) return true;
+    if (shows_no_work(time_trial(subject, gate, call_and_pause))) return true;
   }
   return false;
 }
@@ -126,7 +146,12 @@ OtherStreams find_other_streams(Subject& subject, bool others_were_idle) {
   int calls = 0;
   const auto batch = [&] { calls = call_a_batch(subject, subject.batch()); };
   const Tally in_stream = time_trial(subject, GateMode::stream, batch);
-  const bool stream_is_empty = in_stream.busy() == 0ns;
+  const bool is_in_doubt =
+      in_stream.busy() == 0ns && (in_stream.may_hide_work || gate_is_interrupted(subject.meter));
+  const auto has_work = [&](GateMode mode) {
+    return every_trial_has_work(subject, mode, is_in_doubt);
+  };
+  const bool stream_is_empty = is_in_doubt ? !has_work(GateMode::stream) : shows_no_work(in_stream);
   if (!device.has_context_gates()) {
     if (device_outlasts_stream(subject)) return OtherStreams::missed;
     return stream_is_empty ? OtherStreams::perhaps_missed : OtherStreams::unused;
@@ -139,10 +164,6 @@ OtherStreams find_other_streams(Subject& subject, bool others_were_idle) {
     if (!device.has_library_stream() || !stream_only_looks_used(subject)) return found;
   }
   subject.await(Scope::context);
-  const auto has_work = [&](GateMode mode) {
-    return time_trial(subject, mode, batch).busy() > 0ns &&
-           time_trial(subject, mode, batch).busy() > 0ns;
-  };
   behaviour.queues_nothing = !has_work(GateMode::context);
   if (behaviour.queues_nothing) return OtherStreams::unused;
   const bool is_the_librarys = device.has_library_stream() && has_work(GateMode::library);
