@@ -39,15 +39,7 @@ void add(const std::string& name, Callable operation) {
   lb::add_operation(name, [=] { return operation; });
 }
 
-void add_stalling() {
-  add("synchronises", [](cudaStream_t stream) {
-    launch(stream);
-    cudaStreamSynchronize(stream);
-  });
-  add("every_37th", [calls = 0](cudaStream_t stream) mutable {
-    launch(stream);
-    if (++calls % 37 == 0) cudaStreamSynchronize(stream);
-  });
+void add_filling_the_queue() {
   for (const int launches : {1020, 2500}) {
     add("launches_" + std::to_string(launches), [=](cudaStream_t stream) {
       for (int i = 0; i < launches; ++i) launch(stream);
@@ -69,6 +61,17 @@ void add_stalling() {
       });
     });
   }
+}
+
+void add_stalling() {
+  add("synchronises", [](cudaStream_t stream) {
+    launch(stream);
+    cudaStreamSynchronize(stream);
+  });
+  add("every_37th", [calls = 0](cudaStream_t stream) mutable {
+    launch(stream);
+    if (++calls % 37 == 0) cudaStreamSynchronize(stream);
+  });
   add("sleeps", [](cudaStream_t stream) {
     spin(stream, 100);
     std::this_thread::sleep_for(5ms);
@@ -189,6 +192,7 @@ lb::Readings beside_a_busy_stream() {
 int main(int argc, char** argv) {
   add("plain", launch);
   add("kernel", launch);
+  add_filling_the_queue();
   add_stalling();
   add_straying();
   add_misuses();
