@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("LAUNCHBENCH_BUILD", ROOT / "build"))
 sys.path.insert(0, str(ROOT / "plotting"))
 
-from launchplot.analysis import prediction  # noqa: E402
+from launchplot import prediction  # noqa: E402
 from launchplot.results import Run, load_run  # noqa: E402
 
 Row = tuple[str, str]

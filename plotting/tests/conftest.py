@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from launchplot.analysis.subjects import subjects_of
+from launchplot.chart_data.subjects import subjects_of
 from launchplot.cli import main
 from launchplot.report.sections import sections_for
 from launchplot.results.parsing import parse_run

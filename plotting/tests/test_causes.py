@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from launchplot.analysis.cause_answers import cause_answers_for
+from launchplot.report.answers import cause_answers_for
 
 DATA = json.loads((Path(__file__).parent / "data" / "causes.json").read_text())
 UNITS = {"slots": "calls", "error": "calls", "bytes": "bytes", "ratio": "ratio"}

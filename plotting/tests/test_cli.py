@@ -75,7 +75,7 @@ def test_nor_is_a_closed_pipe_on_standard_error(synthetic_folder):
 @pytest.mark.parametrize(
     ("error", "words"), [(MemoryError, "out of memory"), (KeyError, "unexpected KeyError")]
 )
-@pytest.mark.parametrize("place", ["cli.import_module", "results.reading.parse_run"])
+@pytest.mark.parametrize("place", ["cli.import_module", "results.inputs.parse_run"])
 def test_nor_is_any_other_error(launchplot, synthetic_folder, monkeypatch, place, error, words):
     def fail(*_):
         raise error

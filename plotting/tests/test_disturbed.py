@@ -5,8 +5,7 @@ import io
 
 import pytest
 
-from launchplot.analysis.answers import answers_for
-from launchplot.analysis.own_answers import own_answers_for
+from launchplot.report.answers import answers_for, own_answers_for
 
 ORDER = "semantics/kernel_order"
 

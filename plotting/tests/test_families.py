@@ -2,7 +2,7 @@
 
 import pytest
 
-from launchplot.analysis.axes import spell_value
+from launchplot.results.names import spell_value
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from launchplot.analysis.answers import answers_for
+from launchplot.report.answers import answers_for
 from launchplot.results import load_run
 
 EARLIER = Path(__file__).parent / "data" / "launchbench-0.1.json"  # Some rows of a run on an H200.

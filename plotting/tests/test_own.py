@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 from pytest import approx
 
-from launchplot.analysis.own_answers import own_answers_for
+from launchplot.report.answers import own_answers_for
 from launchplot.results import load_run
 
 SIZES = (256, 1024, 4096, 16384, 65536)

@@ -1,7 +1,7 @@
 import pytest
 
-from launchplot.analysis.prediction import accuracy, constants_of, measured_bursts
-from launchplot.results.reading import load_run
+from launchplot.prediction import accuracy, constants_of, measured_bursts
+from launchplot.results.inputs import load_run
 
 
 @pytest.fixture

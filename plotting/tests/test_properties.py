@@ -9,9 +9,9 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-from launchplot.analysis.own_answers import own_answers_for
 from launchplot.errors import InputError
-from launchplot.results.reading import MAX_NESTING, load_run, read_json
+from launchplot.report.answers import own_answers_for
+from launchplot.results.inputs import MAX_NESTING, load_run, read_json
 
 NUMBERS = (0, -1, -5e17, 1e-300, 1e-9, 0.5, 7, 1e9, 9e17)
 ODD = (

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from launchplot.errors import InputError
-from launchplot.results.reading import MAX_NESTING, MAX_RESULT_BYTES, load_run, read_json
+from launchplot.results.inputs import MAX_NESTING, MAX_RESULT_BYTES, load_run, read_json
 
 RESAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from launchplot.analysis.burst_series import burst_series_of
+from launchplot.chart_data.burst import burst_series_of
 from launchplot.figures.style import PALETTE
-from launchplot.results.reading import load_run
+from launchplot.results.inputs import load_run
 
 HOSTILE = r'<script>alert("x")</script> $\frac{$ {{7*7}} & 试'
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from launchplot.analysis.burst_series import burst_series_of
-from launchplot.analysis.prediction import accuracy, constants_of, measured_bursts
-from launchplot.results.reading import load_run
+from launchplot.chart_data.burst import burst_series_of
+from launchplot.prediction import accuracy, constants_of, measured_bursts
+from launchplot.results.inputs import load_run
 
 ROOT = Path(__file__).parents[2]
 RESULTS = sorted(ROOT.glob("results/*.json"))

@@ -1,22 +1,28 @@
-"""`launchplot compare`: its options, which runs meet which, and its exit status."""
+"""`launchplot compare`: its options, which runs meet which, its JSON and its exit status."""
 
 import argparse
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from launchplot.analysis import gating, thresholds
-from launchplot.analysis.cautions import cautions, disturbances
-from launchplot.analysis.comparison import Comparison, compare_runs
-from launchplot.analysis.machines import differences, host_warning
-from launchplot.analysis.pooling import by_gpu_model, overlapping
-from launchplot.analysis.rules import Rules
-from launchplot.commands.compare_json import print_rows
-from launchplot.commands.compare_text import print_text
 from launchplot.commands.options import Subparsers, number_between
+from launchplot.compare import checks, verdicts
+from launchplot.compare.changes import Change
+from launchplot.compare.checks import disturbance_warnings, unchecked_warnings
+from launchplot.compare.comparison import Comparison, compare_runs
+from launchplot.compare.pooling import by_gpu_model, overlapping
+from launchplot.compare.rules import (
+    DRIFT_CORRECTED_THRESHOLD,
+    DRIFT_THRESHOLD,
+    SPREAD_THRESHOLD,
+    Rules,
+)
+from launchplot.compare.text import print_text
+from launchplot.console import note, print_json
 from launchplot.errors import InputError
-from launchplot.results import Run
+from launchplot.results import Metric, Run
 from launchplot.results.inputs import load_inputs
+from launchplot.results.machine import differences, host_warning
 from launchplot.results.warnings import run_warnings
 from launchplot.text import printable
 
@@ -47,8 +53,8 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="PERCENT",
         type=_percentage,
         help="the change that a timing must exceed (default: "
-        f"{thresholds.DRIFT_THRESHOLD * 100:g}; {thresholds.SPREAD_THRESHOLD * 100:g} between "
-        f"folders of three or more runs; {thresholds.DRIFT_CORRECTED_THRESHOLD * 100:g} where the "
+        f"{DRIFT_THRESHOLD * 100:g}; {SPREAD_THRESHOLD * 100:g} between "
+        f"folders of three or more runs; {DRIFT_CORRECTED_THRESHOLD * 100:g} where the "
         "host's drift can be taken out)",
     )
     parser.add_argument("--all", action="store_true", help="list every row, even those unchanged")
@@ -64,12 +70,12 @@ def run(args: argparse.Namespace) -> int:
     for path in args.new:
         inputs = load_inputs([path])
         if is_gate:
-            gating.require_whole_runs(inputs)
+            checks.require_whole_runs(inputs)
         pairs = _pairs(old_runs, inputs.runs, args.old, path)
         found = [_compare(args.old, old, path, new, rules) for old, new in pairs]
-        gating.require_named_rows(found, rules.fail_on)
+        checks.require_named_rows(found, rules.fail_on)
         for comparison in found if is_gate else ():
-            gating.require_something_checked(comparison)
+            checks.require_something_checked(comparison)
         comparisons += found
 
     new_models = {comparison.new_runs[0].gpu.name for comparison in comparisons}
@@ -105,7 +111,7 @@ def _compare(
     # A file that the other side has nothing to set against says nothing about the machines.
     old, new = overlapping(old, new) or old, overlapping(new, old) or new
     warnings = [host_warning([*old, *new]), *run_warnings([*old, *new], separator="\n")]
-    warnings += [*disturbances(old, new), *cautions(changes, new)]
+    warnings += [*disturbance_warnings(old, new), *unchecked_warnings(changes, new)]
     return Comparison(
         old=printable(str(old_path)),
         new=printable(str(new_path)),
@@ -124,3 +130,47 @@ def _percentage(text: str) -> float:
             f"{text} is ambiguous: write {percent * 100:g}% or {text}%"
         )
     return percent / 100
+
+
+def print_rows(comparisons: Sequence[Comparison]) -> None:
+    """Standard output holds the rows alone. The machines' differences go to standard error."""
+    for comparison in comparisons:
+        for difference in comparison.differences:
+            note(f"{difference.label} differs: {difference.old} -> {difference.new}")
+        for warning in comparison.warnings:
+            note(f"warning: {warning}")
+    print_json([_row(each, change) for each in comparisons for change in each.changes])
+
+
+def _row(comparison: Comparison, change: Change) -> dict[str, object]:
+    compared = change.compared
+    low, high = (compared and verdicts.ratio_interval(*compared)) or (None, None)
+    metric = next((side for side in (change.old, change.new) if isinstance(side, Metric)), None)
+    return {
+        "name": change.name,
+        "metric": change.metric,
+        "ratio": compared and verdicts.ratio(*compared),
+        "ratio_low": low,
+        "ratio_high": high,
+        "verdict": change.verdict,
+        "direction": change.direction or None,
+        "regression": change.regression,
+        "can_fail": change.can_fail,
+        "threshold": change.threshold,
+        "drift_corrected": change.drift_corrected,
+        "unit": metric and metric.unit,
+        "side": metric and metric.side,
+        "old": _figure(change.old),
+        "new": _figure(change.new),
+        "reason": change.reason or None,
+        "runs": [{"file": run.source, "host": run.host_name or None} for run in change.runs],
+        "old_source": comparison.old,
+        "new_source": comparison.new,
+        "gpu": comparison.new_runs[0].gpu.name,
+    }
+
+
+def _figure(figure: Metric | str | None) -> object:
+    if not isinstance(figure, Metric):
+        return figure
+    return {key: getattr(figure, key) for key in ("value", "low", "high", "at_least")}

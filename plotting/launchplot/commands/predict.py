@@ -4,17 +4,17 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from launchplot.analysis.parameters import MOST_PARAMETER_BYTES
-from launchplot.analysis.prediction import (
+from launchplot.commands.options import Subparsers, number_between
+from launchplot.console import note, print_json
+from launchplot.prediction import (
+    MOST_PARAMETER_BYTES,
     Constants,
     Prediction,
     constants_of,
     predict,
     with_parameters,
 )
-from launchplot.commands.options import Subparsers, number_between
-from launchplot.console import note, print_json
-from launchplot.results.reading import load_run
+from launchplot.results.inputs import load_run
 from launchplot.results.warnings import run_warnings
 from launchplot.text import counted
 from launchplot.units import format_count, format_time

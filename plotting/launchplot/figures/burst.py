@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from launchplot.analysis.burst_series import BurstSeries, Wall, burst_series_of
-from launchplot.analysis.subjects import Subject
+from launchplot.chart_data.burst import BurstSeries, Wall, burst_series_of
+from launchplot.chart_data.subjects import Subject
 from launchplot.figures import style
 from launchplot.figures.frame import caption, colour, framed, scale
 from launchplot.units import format_count, format_time

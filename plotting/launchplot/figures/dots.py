@@ -6,10 +6,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
 
-from launchplot.analysis.selection import Column, Grid
+from launchplot.chart_data.selection import Column, Grid
 from launchplot.figures import style
-from launchplot.figures.frame import framed, scale, scale_around_one
-from launchplot.figures.points import by_subject, draw_points, extent
+from launchplot.figures.frame import (
+    by_subject,
+    draw_points,
+    extent,
+    framed,
+    scale,
+    scale_around_one,
+)
 from launchplot.text import wrapped
 from launchplot.units import format_value
 

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from launchplot.analysis.fleet import Distribution, RunFigure
-from launchplot.analysis.subjects import Subject
+from launchplot.chart_data.fleet import Distribution, RunFigure
+from launchplot.chart_data.subjects import Subject
 from launchplot.figures import style
 from launchplot.figures.frame import colour, framed, marker, scale
 from launchplot.text import wrapped

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from launchplot.analysis.subjects import Subject
+from launchplot.chart_data.subjects import Subject
 from launchplot.figures import style
 from launchplot.figures.frame import caption, colour, framed, scale
 from launchplot.results.model import Metric

@@ -7,13 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from launchplot.analysis.prediction import Burst, constants_or_none, measured_bursts, predicted_ns
-from launchplot.analysis.selection import Point
-from launchplot.analysis.subjects import Subject
+from launchplot.chart_data.selection import Point
+from launchplot.chart_data.subjects import Subject
 from launchplot.figures import style
-from launchplot.figures.frame import colour, framed, scale
-from launchplot.figures.points import draw_points
+from launchplot.figures.frame import colour, draw_points, framed, scale
 from launchplot.figures.sweeps import mark_positions
+from launchplot.prediction import Burst, constants_or_none, measured_bursts, predicted_ns
 from launchplot.units import format_setting
 
 _MOST_LENGTHS = 6

@@ -11,10 +11,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from launchplot.analysis.selection import Panel, Point
+from launchplot.chart_data.selection import Panel, Point
 from launchplot.figures import style
-from launchplot.figures.frame import colour, framed, scale, scale_around_one, tick_label
-from launchplot.figures.points import by_subject, draw_points, extent
+from launchplot.figures.frame import (
+    by_subject,
+    colour,
+    draw_points,
+    extent,
+    framed,
+    scale,
+    scale_around_one,
+    tick_label,
+)
 from launchplot.text import wrapped
 
 LINES: tuple[Literal["-", "--", ":", "-."], ...] = ("-", "--", ":", "-.")

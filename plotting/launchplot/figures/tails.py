@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from launchplot.analysis.subjects import Subject
+from launchplot.chart_data.subjects import Subject
 from launchplot.figures.frame import colour, framed, marker, scale
 from launchplot.results.model import Metric
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from launchplot.analysis.subjects import Subject
+from launchplot.chart_data.subjects import Subject
 from launchplot.report.charts import Chart, dots, listed_dots
-from launchplot.results.ways_to_run import WAYS_TO_RUN
+from launchplot.results.migration import WAYS_TO_RUN
 
 _TIMES = {"call": "call: until it returns", "complete": "complete: until it is done"}
 _PAUSES = {

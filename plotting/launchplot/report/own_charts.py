@@ -4,20 +4,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from launchplot.analysis.axes import Sweep, short_name, sweeps_among
-from launchplot.analysis.limits import limit_in_comparison, limit_of, limits_along
-from launchplot.analysis.selection import Panel, units_of
-from launchplot.analysis.subjects import Subject
-from launchplot.report.axis_charts import (
+from launchplot.chart_data.selection import (
+    Panel,
+    Sweep,
+    limit_in_comparison,
+    limit_of,
+    limits_along,
+    sweeps_among,
+    units_of,
+)
+from launchplot.chart_data.subjects import Subject
+from launchplot.report.charts import (
+    Chart,
     by_stem_and_axis,
     curve_charts,
     dot_charts,
     outside,
     panel_of,
 )
-from launchplot.report.charts import Chart
 from launchplot.results import Measurement
-from launchplot.results.names import BASELINE
+from launchplot.results.names import BASELINE, short_name
 
 _HOST_AND_DEVICE = {"call": "host (call)", "device": "device"}
 _AGAINST_EMPTY = {"call_ratio": "call", "complete_ratio": "complete"}

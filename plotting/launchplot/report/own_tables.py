@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
-from launchplot.analysis.axes import label_of
-from launchplot.analysis.limits import limit_of
-from launchplot.analysis.own_answers import COMPARED, comparison_sentences
-from launchplot.analysis.subjects import FRAMEWORKS, Subject
-from launchplot.report.tables import Cell, Table
-from launchplot.results import Measurement, Metric
+from launchplot.chart_data.selection import limit_of
+from launchplot.chart_data.subjects import Subject
+from launchplot.report.answers import COMPARED, comparison_sentences
+from launchplot.report.tables import Cell, Table, brief_cell
+from launchplot.results import Measurement
 from launchplot.results.model import BETTER, WORSE
-from launchplot.results.names import BASELINE
-from launchplot.units import format_interval, format_metric, format_value
+from launchplot.results.names import BASELINE, FRAMEWORKS, label_of
+from launchplot.units import format_metric, format_value
 
 _VERDICT_STYLES = {BETTER: "marked", WORSE: "differs"}
 
@@ -106,13 +105,3 @@ def _without_idle_columns(
     ]
     title = f"On {subjects[0].label}" if lone else ""
     return Table([header[i] for i in kept], [[row[i] for i in kept] for row in rows], title)
-
-
-def brief_cell(metric: Metric | None) -> Cell:
-    if metric is None:
-        return Cell("–")
-    details = [format_interval(metric)]
-    if 2 * metric.uncertainty > metric.high - metric.low:  # The interval alone would mislead.
-        details.append(f"± {format_value(metric.uncertainty, metric.unit)}")
-    text = "!" * metric.disturbed + "~" * metric.unstable + format_metric(metric)
-    return Cell(text, " · ".join(filter(None, details)), "figure brief")

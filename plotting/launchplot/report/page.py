@@ -8,17 +8,14 @@ from pathlib import Path
 import jinja2
 
 from launchplot import __version__
-from launchplot.analysis.answers import Answer, answers_for
-from launchplot.analysis.cause_answers import cause_answers_for
-from launchplot.analysis.machines import host_warning
-from launchplot.analysis.own_answers import own_answers_for
-from launchplot.analysis.subjects import Subject, Subjects, generation_order, subjects_of
+from launchplot.chart_data.subjects import Subject, Subjects, generation_order, subjects_of
 from launchplot.figures.frame import colour
+from launchplot.report.answers import Answer, answers_for, cause_answers_for, own_answers_for
 from launchplot.report.pictures import draw_pictures
 from launchplot.report.sections import sections_for
-from launchplot.results.disturbance import disturbed_list
 from launchplot.results.inputs import Inputs
-from launchplot.results.warnings import run_warnings
+from launchplot.results.machine import host_warning
+from launchplot.results.warnings import disturbed_list, run_warnings
 from launchplot.text import counted, some_of
 
 _FIGURE_LINK = re.compile(rb'<a class="download" href="([a-z0-9-]+)\.(svg|png)"')

@@ -7,20 +7,23 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
-from launchplot.analysis import thresholds
-from launchplot.analysis.fleet import distributions_of
-from launchplot.analysis.own_answers import is_comparison
-from launchplot.analysis.selection import rows_of
-from launchplot.analysis.subjects import Subject, Subjects
+from launchplot.chart_data.fleet import distributions_of
+from launchplot.chart_data.selection import rows_of
+from launchplot.chart_data.subjects import Subject, Subjects
+from launchplot.compare.rules import (
+    DEPTH_THRESHOLD,
+    DRIFT_THRESHOLD,
+    FEWEST_PEERS,
+    OUTLYING_DEVIATIONS,
+)
 from launchplot.figures.fleet import draw_fleet
 from launchplot.report import own_tables, tables
-from launchplot.report.axis_charts import family_charts, pages, slug
-from launchplot.report.charts import Chart, listed_dots
+from launchplot.report.answers import is_comparison
+from launchplot.report.charts import Chart, family_charts, listed_dots, pages, slug
 from launchplot.report.outline import TOPICS, Topic
 from launchplot.report.own_charts import comparison_charts, operation_charts
-from launchplot.report.tables import Table
-from launchplot.report.verdicts import evidence_table, verdict_tables
-from launchplot.report.ways_table import ways_tables
+from launchplot.report.question_tables import evidence_table, verdict_tables
+from launchplot.report.tables import Table, ways_tables
 from launchplot.results import Family, Measurement
 
 _MOST_FLEET_PANELS = 6
@@ -148,10 +151,10 @@ def _fleet_section(anchor: str, title: str, subjects: Sequence[Subject]) -> Sect
     distributions = distributions_of(subjects)
     outliers = tables.outlier_table(distributions)
     caption = (
-        f"A mark is one run, and the bar its model's median. Among {thresholds.FEWEST_PEERS} or "
-        f"more runs, one is outlying when it is over {thresholds.OUTLYING_DEVIATIONS:g} robust "
-        f"standard deviations and {thresholds.DRIFT_THRESHOLD:.0%} (a depth, "
-        f"{thresholds.DEPTH_THRESHOLD:.0%}) from that median."
+        f"A mark is one run, and the bar its model's median. Among {FEWEST_PEERS} or "
+        f"more runs, one is outlying when it is over {OUTLYING_DEVIATIONS:g} robust "
+        f"standard deviations and {DRIFT_THRESHOLD:.0%} (a depth, "
+        f"{DEPTH_THRESHOLD:.0%}) from that median."
     ) + ("" if outliers.rows else " None is.")
     figures = list(dict.fromkeys(each.title for each in distributions))
     charts = [

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from launchplot.analysis.fleet import Distribution
-from launchplot.analysis.machines import facts_of
-from launchplot.analysis.prediction import (
-    SHORTEST_JUDGED_BURST,
+from launchplot.chart_data.fleet import Distribution
+from launchplot.chart_data.subjects import Subject
+from launchplot.prediction import (
+    SHORTEST_CHECKED_BURST,
     accuracy,
     constants_or_none,
     measured_bursts,
 )
-from launchplot.analysis.subjects import Subject
+from launchplot.results.machine import facts_of
+from launchplot.results.migration import WAYS_TO_RUN
 from launchplot.results.model import Metric
 from launchplot.text import some_of
 from launchplot.units import (
@@ -21,6 +22,14 @@ from launchplot.units import (
     format_metric,
     format_value,
     resolving_digits,
+)
+
+_HEADER = (
+    "Mechanism",
+    "The host's time for each kernel",
+    "From kernel to kernel on the GPU",
+    "Set-up, once",
+    "Needs",
 )
 
 
@@ -70,7 +79,7 @@ def accuracy_table(subjects: Sequence[Subject]) -> Table:
                 errors = (f"{found.median_error:.1%}", f"{found.worst_error:.1%}")
                 label = Cell(subject.label, " ".join(constants.notes))
                 rows.append([label, *map(Cell, (key, str(found.bursts), *errors))])
-    title = f"The prediction's error over bursts of {SHORTEST_JUDGED_BURST} launches or more"
+    title = f"The prediction's error over bursts of {SHORTEST_CHECKED_BURST} launches or more"
     return Table(("GPU", "Metric", "Bursts", "Median error", "Worst error"), rows, title)
 
 
@@ -145,3 +154,34 @@ def _figure(metric: Metric | None) -> Cell:
     if metric.disturbed:
         text = f"!{text} (disturbed)"
     return Cell(text, " · ".join(filter(None, details)), "figure")
+
+
+def brief_cell(metric: Metric | None) -> Cell:
+    if metric is None:
+        return Cell("–")
+    details = [format_interval(metric)]
+    if 2 * metric.uncertainty > metric.high - metric.low:  # The interval alone would mislead.
+        details.append(f"± {format_value(metric.uncertainty, metric.unit)}")
+    text = "!" * metric.disturbed + "~" * metric.unstable + format_metric(metric)
+    return Cell(text, " · ".join(filter(None, details)), "figure brief")
+
+
+def ways_tables(subjects: Sequence[Subject]) -> list[Table]:
+    """One for each GPU, in the order of its findings. The figure that sets the pace is shaded."""
+    tables = []
+    for subject in subjects:
+        rows = []
+        for finding in subject.pooled.findings:
+            name = finding.measurement
+            host, gap, set_up = (subject.metric(name, k) for k in ("host_time", "gap", "set_up"))
+            if finding.code != "way_to_run" or name not in WAYS_TO_RUN or not host or not gap:
+                continue
+            mechanism, needs = WAYS_TO_RUN[name]
+            times = [brief_cell(each) for each in (host, gap, set_up)]
+            slower = int(gap.value >= host.value)
+            times[slower] = Cell(times[slower].text, times[slower].small, "figure brief marked")
+            rows.append([Cell(mechanism, name), *times, Cell(needs)])
+        title = f"Ways to run 200 small kernels on {subject.label}"
+        note = "Best first. The slower of host and GPU sets the pace, and is shaded."
+        tables.append(Table(_HEADER, rows, title, note=note))
+    return tables

@@ -1,5 +1,6 @@
 """Reads launchbench's result files into typed values."""
 
+from launchplot.results.inputs import load_run, read_json
 from launchplot.results.model import (
     Fact,
     Family,
@@ -11,7 +12,6 @@ from launchplot.results.model import (
     RunWarning,
     Verdict,
 )
-from launchplot.results.reading import load_run, read_json
 
 __all__ = [
     "Fact",

@@ -4,15 +4,36 @@ from dataclasses import replace
 from pathlib import Path
 
 from launchplot.errors import InputError, NotAResultError
-from launchplot.results.earlier_files import with_headlines, with_owners
 from launchplot.results.fields import Fields
-from launchplot.results.findings import conclude, read_findings
 from launchplot.results.machine import describe_machine
-from launchplot.results.measurements import NO_INTERVAL, parse_measurement
-from launchplot.results.model import Family, Gpu, Measurement, Run, RunWarning
+from launchplot.results.migration import conclude, read_findings, with_headlines, with_owners
+from launchplot.results.model import (
+    RATIO_VERDICTS,
+    TOO_NOISY,
+    AxisValue,
+    Family,
+    Gpu,
+    Measurement,
+    Metric,
+    Run,
+    RunWarning,
+    Verdict,
+)
+from launchplot.results.names import axes_in
 from launchplot.results.warnings import read_warnings
+from launchplot.text import printable
 
 SCHEMA = 1
+
+NO_INTERVAL = "none"
+_SAMPLES_FOR_P90 = 10
+_SAMPLES_FOR_P99 = 100
+
+# For files that leave out a metric's "side", "better" or "uncertainty".
+_HOST_METRICS = {"call", "returned", "rate", "cpu", "cpu_share", "depth", "per_call", "first_call"}
+_DEVICE_METRICS = {"run", "gap", "events_gated", "events_net", "device"}
+_BETTER_BY_UNIT = {"ns": "lower", "1/s": "higher", "calls": "higher"}
+_IN_TIMER_STEPS = {"run", "events", "events_gated", "events_net"}
 
 
 def parse_run(document: object, path: Path) -> Run:
@@ -81,3 +102,101 @@ def _header(root: Fields, context: Fields) -> Fields:
     if schema != SCHEMA:
         header.refuse("schema", str(SCHEMA))
     return header
+
+
+def parse_measurement(row: Fields, name: str, timer_step_ns: float | None) -> Measurement:
+    status = row.choice("status", ("ok", "skipped", "failed"), "")
+    if not status:
+        row.refuse("status", "ok, skipped or failed")
+    metrics = {}
+    if status == "ok" and row.has("metrics"):
+        for raw_key, value in row.required_child("metrics").raw.items():
+            key = printable(raw_key)
+            metrics[key] = _metric(Fields(value, f"{row.where}: {key}"), key, timer_step_ns)
+    if disturbed := _disturbances(row):
+        metrics = {
+            key: replace(metric, disturbed=True, verdict=metric.verdict and TOO_NOISY)
+            for key, metric in metrics.items()
+        }
+    series = row.child("series")
+    in_ns = [key for key in series.raw if status == "ok" and series.child(key).text("unit") == "ns"]
+    has_verdict = status != "skipped" and row.has("verdict")
+    operation = row.text("operation")
+    return Measurement(
+        name=name,
+        status=status,
+        reason=row.text("reason"),
+        notes=row.texts("notes"),
+        metrics=metrics,
+        verdict=_verdict(row.required_child("verdict")) if has_verdict else None,
+        series={printable(key): series.child(key).numbers("values") for key in in_ns},
+        axes=_axes(row) or axes_in(name, operation),
+        own=row.flag("own") or bool(operation),
+        operation=operation,
+        disturbed=disturbed,
+    )
+
+
+def _disturbances(row: Fields) -> tuple[str, ...]:
+    codes, raw = row.texts("disturbed"), row.raw.get("disturbed")
+    if raw is not None and not (isinstance(raw, list) and len(raw) == len(codes)):
+        row.refuse("disturbed", "an array of text")
+    return codes
+
+
+def _axes(row: Fields) -> dict[str, AxisValue]:
+    values = row.child("axes").scalars()
+    return {axis: value for axis, value in values.items() if isinstance(value, float | str)}
+
+
+def _metric(fields: Fields, key: str, timer_step_ns: float | None) -> Metric:
+    unit = fields.required_text("unit")
+    value, low, high = (fields.required_number(part) for part in ("value", "low", "high"))
+    if low > high:
+        raise InputError(f'{fields.where}: "low" ({low:g}) is above "high" ({high:g})')
+    interval = fields.choice("interval", ("95%", "range"), "")
+    verdict = fields.choice("verdict", RATIO_VERDICTS, "")
+    if not low <= value <= high:  # Someone edited the value alone.
+        low, high, interval, verdict = value, value, NO_INTERVAL, ""
+    side = "host" if key in _HOST_METRICS else "device" if key in _DEVICE_METRICS else "both"
+    better = _BETTER_BY_UNIT.get(unit, "neither")
+    uncertainty = fields.number("uncertainty")
+    if uncertainty is None and unit == "ns" and key in _IN_TIMER_STEPS:
+        uncertainty = timer_step_ns
+    samples = fields.number("samples")
+    has_p90 = samples is None or samples >= _SAMPLES_FOR_P90
+    has_p99 = samples is None or samples >= _SAMPLES_FOR_P99
+    quantiles = fields.numbers("quantiles") if has_p99 else ()
+    return Metric(
+        unit=unit,
+        value=value,
+        low=low,
+        high=high,
+        side=fields.choice("side", ("host", "device", "both"), side),
+        better=fields.choice("better", ("lower", "higher", "neither"), better),
+        interval=interval,
+        at_least=fields.flag("at_least"),
+        unstable=fields.flag("unstable"),
+        headline=fields.flag("headline"),
+        uncertainty=max(uncertainty or 0.0, 0.0),
+        samples=samples,
+        p90=fields.number("p90") if has_p90 else None,
+        p99=fields.number("p99") if has_p99 else None,
+        max=fields.number("max"),
+        quantiles=quantiles if len(quantiles) == 101 else (),
+        verdict=verdict,
+        candidates=int(fields.number("candidates") or 1),
+    )
+
+
+def _verdict(fields: Fields) -> Verdict:
+    control = fields.child("control")
+    return Verdict(
+        observed=fields.required_text("observed"),
+        question=fields.text("question"),
+        evidence=fields.text("evidence"),
+        documented=fields.text("documented"),
+        promised=fields.text("promised"),
+        control=": ".join(filter(None, (control.text("setup"), control.text("observed")))),
+        on_order=fields.has("promised") or fields.has("control"),
+    )

@@ -1,12 +1,12 @@
-"""Why a run's figures might mislead: read as codes, and worded here."""
+"""Why a run's figures might mislead: its warnings, and its disturbed rows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from launchplot.results.earlier_files import warning_from_sentence
 from launchplot.results.fields import Fields
-from launchplot.results.model import Run, RunWarning
-from launchplot.text import some_of
+from launchplot.results.migration import warning_from_sentence
+from launchplot.results.model import Measurement, Run, RunWarning
+from launchplot.text import counted, some_of
 from launchplot.units import format_count
 
 _WORDING = {
@@ -41,6 +41,12 @@ _WORDING = {
 }
 # Each run of a fleet has its own value of these, so they are given as a range.
 _RANGED: dict[str, Callable[[float], str]] = {"count": format_count, "cpu_share": "{:.0%}".format}
+
+_CAUSES = {
+    "neighbour": "another process on the GPU",
+    "paused": "a pause of the process",
+    "clocks": "a change of the GPU's clocks",
+}
 
 
 def read_warnings(header: Fields) -> list[RunWarning]:
@@ -96,3 +102,24 @@ def _words(alike: Sequence[RunWarning], ranges: bool = True) -> str:
         return _WORDING[first.code].format_map(figures)
     except KeyError:  # A code from a later release, or one without its figures.
         return first.sentence
+
+
+def disturbed_by(rows: Iterable[Measurement]) -> str:
+    """For example, "disturbed by a pause of the process". Empty if none was."""
+    causes = dict.fromkeys(_CAUSES.get(code, code) for row in rows for code in row.disturbed)
+    return f"disturbed by {' or '.join(causes)}" if causes else ""
+
+
+def disturbed_list(rows: Iterable[Measurement]) -> str:
+    """A sentence that counts and names them. Empty if there are none."""
+    touched = [row for row in rows if row.disturbed]
+    if not (names := list(dict.fromkeys(row.name for row in touched))):
+        return ""
+    subject = f"{counted(len(names), 'measurement')} {'was' if len(names) == 1 else 'were'}"
+    return f"{subject} {disturbed_by(touched)}: {some_of(names)}."
+
+
+def undisturbed_if_any(rows: Sequence[Measurement]) -> Sequence[Measurement]:
+    """Of one measurement's rows in several runs, those to pool."""
+    undisturbed = [row for row in rows if not row.disturbed]
+    return undisturbed if any(row.status != "skipped" for row in undisturbed) else rows

@@ -4,9 +4,14 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from launchplot.analysis import thresholds
-from launchplot.analysis.pooling import robust_deviation
-from launchplot.analysis.subjects import Subject
+from launchplot.chart_data.subjects import Subject
+from launchplot.compare.pooling import robust_deviation
+from launchplot.compare.rules import (
+    DEPTH_THRESHOLD,
+    DRIFT_THRESHOLD,
+    FEWEST_PEERS,
+    OUTLYING_DEVIATIONS,
+)
 from launchplot.results import Metric, Run
 from launchplot.text import printable
 
@@ -60,14 +65,14 @@ def _distribution(
     values = [metric.value for _, metric in found]
     median = statistics.median(values)
     # In a very uniform fleet the deviation is tiny, and ordinary drift must not count.
-    share = thresholds.DEPTH_THRESHOLD if unit == "calls" else thresholds.DRIFT_THRESHOLD
-    limit = max(thresholds.OUTLYING_DEVIATIONS * robust_deviation(values), share * abs(median))
+    share = DEPTH_THRESHOLD if unit == "calls" else DRIFT_THRESHOLD
+    limit = max(OUTLYING_DEVIATIONS * robust_deviation(values), share * abs(median))
     figures = [
         RunFigure(
             machine=run.host_name or printable(run.path.name),
             file=run.source,
             metric=metric,
-            outlying=len(found) >= thresholds.FEWEST_PEERS and abs(metric.value - median) > limit,
+            outlying=len(found) >= FEWEST_PEERS and abs(metric.value - median) > limit,
         )
         for run, metric in found
     ]

@@ -6,14 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from launchplot.analysis.thresholds import SPREAD_THRESHOLD
+from launchplot.compare.rules import RUNS_FOR_SPREAD, SPREAD_THRESHOLD
 from launchplot.results import Finding, Measurement, Metric, Run
-from launchplot.results.disturbance import calm_if_any
-from launchplot.results.findings import conclude
+from launchplot.results.migration import conclude
 from launchplot.results.model import BETTER, SAME, TOO_NOISY, WORSE
+from launchplot.results.warnings import undisturbed_if_any
 from launchplot.units import COUNT_UNITS
-
-RUNS_FOR_SPREAD = 3
 
 # Student's t at 97.5%, by the number of runs. From six runs, order statistics reach 95% unaided.
 _T_FACTOR = {3: 4.303, 4: 3.182, 5: 2.776}
@@ -112,7 +110,7 @@ def pool_runs(runs: Sequence[Run]) -> Run:
         return runs[0]
     measurements = {}
     for name, every_row in gather_measurements(runs).items():
-        rows = calm_if_any(every_row)
+        rows = undisturbed_if_any(every_row)
         if metrics := {key: pool_metrics(found) for key, found in gather_metrics(rows).items()}:
             first = next(row for row in rows if row.metrics)
             shared = tuple(n for n in first.notes if all(n in r.notes for r in rows if r.metrics))

@@ -4,18 +4,24 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from launchplot.analysis.answer_changes import answer_change
-from launchplot.analysis.change import ADDED, DISTURBED, FAILED, MISSING, Change, Side, new_failure
-from launchplot.analysis.drift import MOST_DRIFT, RATIO_OF, drifted_together, without_drift
-from launchplot.analysis.judging import CHANGED, direction, judge
-from launchplot.analysis.machines import Difference
-from launchplot.analysis.rules import Rules
-from launchplot.analysis.watched import is_watched
-from launchplot.analysis.worse_runs import worse_runs
+from launchplot.compare.changes import (
+    ADDED,
+    DISTURBED,
+    FAILED,
+    MISSING,
+    Change,
+    RowSet,
+    answer_change,
+    new_failure,
+)
+from launchplot.compare.drift import MOST_DRIFT, RATIO_OF, drifted_together, without_drift
+from launchplot.compare.rules import Rules, can_fail_by_default
+from launchplot.compare.verdicts import CHANGED, direction, verdict_of, worse_runs
 from launchplot.results import Measurement, Run
-from launchplot.results.disturbance import disturbed_by
+from launchplot.results.machine import Difference
 from launchplot.results.model import BETTER, TOO_NOISY, WORSE
 from launchplot.results.names import BASELINE
+from launchplot.results.warnings import disturbed_by
 from launchplot.units import format_metric
 
 
@@ -37,11 +43,11 @@ def compare_runs(old_runs: Sequence[Run], new_runs: Sequence[Run], rules: Rules)
     olds, news = _sides(old_runs, own_names), _sides(new_runs, own_names)
     changes: list[Change] = []
     for name, own in olds | news:
-        old, new = (sides.get((name, own), Side(())) for sides in (olds, news))
+        old, new = (sides.get((name, own), RowSet(())) for sides in (olds, news))
         if old.is_disturbed or new.is_disturbed:
             found = _disturbed_changes(name, old, new, rules)
         else:
-            found = _changes(name, old.calm, new.calm, rules)
+            found = _changes(name, old.undisturbed, new.undisturbed, rules)
         if not any(each.verdict == FAILED or each.regression for each in found) and (
             failure := new_failure(old, new)
         ):
@@ -51,34 +57,34 @@ def compare_runs(old_runs: Sequence[Run], new_runs: Sequence[Run], rules: Rules)
     return changes
 
 
-def _changes(name: str, old: Side, new: Side, rules: Rules) -> list[Change]:
+def _changes(name: str, old: RowSet, new: RowSet, rules: Rules) -> list[Change]:
     found = [_metric_change(name, key, old, new, rules) for key in old.pooled | new.pooled]
     answer = answer_change(name, old, new, rules)
     return [*found, answer] if answer else found
 
 
-def _disturbed_changes(name: str, old: Side, new: Side, rules: Rules) -> list[Change]:
-    """Nothing is judged. But an undisturbed failure in NEW needs no OLD to be one."""
+def _disturbed_changes(name: str, old: RowSet, new: RowSet, rules: Rules) -> list[Change]:
+    """Nothing is compared. But an undisturbed failure in NEW needs no OLD to be one."""
     sides = {"OLD": old, "NEW": new}
     reason = "; ".join(
         f"{role} was {disturbed_by(row for _, row in side.rows)}"
         for role, side in sides.items()
         if side.is_disturbed
     )
-    alone = answer_change(name, Side(()), new.calm, rules)
+    alone = answer_change(name, RowSet(()), new.undisturbed, rules)
     found = []
     for each in _changes(name, old, new, rules):
         if alone and alone.regression and alone.metric == each.metric:
             found.append(alone)
-        elif each.verdict == FAILED and new.calm.failed:
+        elif each.verdict == FAILED and new.undisturbed.failed:
             found.append(each)
         else:
-            unjudged = Change(name, each.metric, DISTURBED, each.can_fail, reason=reason)
-            found.append(replace(unjudged, old=each.old, new=each.new))
+            uncompared = Change(name, each.metric, DISTURBED, each.can_fail, reason=reason)
+            found.append(replace(uncompared, old=each.old, new=each.new))
     return found
 
 
-def _sides(runs: Sequence[Run], own_names: Collection[str]) -> dict[tuple[str, bool], Side]:
+def _sides(runs: Sequence[Run], own_names: Collection[str]) -> dict[tuple[str, bool], RowSet]:
     """By name and owner: a user's latency/kernel is not the catalogue's.
 
     A row that failed in an earlier file does not show its owner, and goes by `own_names`.
@@ -87,20 +93,20 @@ def _sides(runs: Sequence[Run], own_names: Collection[str]) -> dict[tuple[str, b
     for run in runs:
         for name, row in run.measurements.items():
             rows[name, row.own or name in own_names].append((run, row))
-    return {key: Side(found) for key, found in rows.items()}
+    return {key: RowSet(found) for key, found in rows.items()}
 
 
-def _metric_change(name: str, key: str, old: Side, new: Side, rules: Rules) -> Change:
+def _metric_change(name: str, key: str, old: RowSet, new: RowSet, rules: Rules) -> Change:
     before, after = old.pooled.get(key), new.pooled.get(key)
     rows = [row for _, row in (*old.rows, *new.rows) if row.metrics]
-    can_fail = rules.can_fail(name, key, any(is_watched(row, key) for row in rows))
+    can_fail = rules.can_fail(name, key, any(can_fail_by_default(row, key) for row in rows))
     change = Change(name, key, ADDED, can_fail, old=before, new=after)
     if before is None:
         return replace(change, reason=old.absence)
     if failure := new_failure(old, new):
         runs = new.named(new.failed)
-        judged = (before, after) if after and after.unit == before.unit else None
-        change = replace(change, reason=failure, runs=runs, judged=judged)
+        compared = (before, after) if after and after.unit == before.unit else None
+        change = replace(change, reason=failure, runs=runs, compared=compared)
         return replace(change, verdict=FAILED, regression=can_fail)
     if after is None:
         return replace(change, verdict=MISSING, reason=new.absence)
@@ -114,40 +120,40 @@ def _metric_change(name: str, key: str, old: Side, new: Side, rules: Rules) -> C
     # A folder may mix files that have the ratio with earlier ones that lack it.
     if ratios and any(len(s.figures(RATIO_OF[key])) != len(s.figures(key)) for s in (old, new)):
         ratios = None
-    judged = ratios or (before, after)
+    compared = ratios or (before, after)
     fewest_runs = min(len(old.figures(key)), len(new.figures(key)))
     threshold = rules.threshold_for(key, fewest_runs, drift_corrected=bool(ratios))
-    verdict = judge(*judged, threshold)
+    verdict = verdict_of(*compared, threshold)
     change = replace(
         change,
         verdict=verdict,
         regression=can_fail and verdict in (WORSE, CHANGED),
         threshold=threshold,
-        judged=judged,
+        compared=compared,
         drift_corrected=bool(ratios),
-        direction=direction(*judged),
+        direction=direction(*compared),
         repeats_another=is_operation and key in RATIO_OF.values() and not can_fail,
     )
-    is_excused = (
+    is_drift = (
         verdict in (BETTER, WORSE)
         and not rules.names(name, key)
         and drifted_together(key, old.pooled, new.pooled, threshold)
     )
-    if is_excused:
+    if is_drift:
         reason = "A and B changed alike, as they do when the host's speed drifts"
         change = replace(change, verdict=TOO_NOISY, regression=False, direction="", reason=reason)
     if not can_fail:
         return change
-    if not is_excused:
-        judged_key = RATIO_OF[key] if ratios else key
-        change = _run_by_run(change, judged_key, old, new, rules.threshold_for(key, runs=1))
-    if (ratios or is_excused) and not change.regression:
+    if not is_drift:
+        compared_key = RATIO_OF[key] if ratios else key
+        change = _run_by_run(change, compared_key, old, new, rules.threshold_for(key, runs=1))
+    if (ratios or is_drift) and not change.regression:
         # A host that became several times slower did not drift, though its ratios hold still.
         change = _run_by_run(change, key, old, new, MOST_DRIFT - 1)
     return change
 
 
-def _run_by_run(change: Change, key: str, old: Side, new: Side, threshold: float) -> Change:
+def _run_by_run(change: Change, key: str, old: RowSet, new: RowSet, threshold: float) -> Change:
     olds, news = old.figures(key), new.figures(key)
     if len(olds) == len(news) == 1:
         return change

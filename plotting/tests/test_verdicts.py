@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from launchplot.analysis.judging import judge, ratio, ratio_interval
-from launchplot.analysis.pooling import median_interval, pool_metrics
+from launchplot.compare.pooling import median_interval, pool_metrics
+from launchplot.compare.verdicts import ratio, ratio_interval, verdict_of
 from launchplot.results.model import Metric
 
 
@@ -47,7 +47,7 @@ def depth(value, at_least=False):
     ],
 )
 def test_verdicts(old, new, verdict):
-    assert judge(old, new, 0.15) == verdict
+    assert verdict_of(old, new, 0.15) == verdict
 
 
 def test_a_ratio_and_its_interval():

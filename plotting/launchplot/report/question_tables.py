@@ -4,12 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from launchplot.analysis.axes import label_of, spell_value
-from launchplot.analysis.subjects import Subject
+from launchplot.chart_data.subjects import Subject
 from launchplot.report.tables import Cell, Table
-from launchplot.results.disturbance import calm_if_any, disturbed_by
 from launchplot.results.model import INCONCLUSIVE, AxisValue, Measurement
-from launchplot.results.names import without_axes
+from launchplot.results.names import label_of, spell_value, without_axes
+from launchplot.results.warnings import disturbed_by, undisturbed_if_any
 from launchplot.units import format_metric
 
 
@@ -99,7 +98,7 @@ def _rows(subject: Subject, name: str) -> list[Measurement]:
 def _answer(rows: Sequence[Measurement]) -> Cell:
     if not rows:
         return Cell("–")
-    rows = calm_if_any(rows)
+    rows = undisturbed_if_any(rows)
     tally = Counter(row.verdict.observed if row.verdict else row.status for row in rows)
     text = ", ".join(f"{word} ({count})" for word, count in tally.most_common())
     if len(tally) == 1:

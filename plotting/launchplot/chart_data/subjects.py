@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from launchplot.analysis.pooling import by_gpu_model, pool_runs
+from launchplot.compare.pooling import by_gpu_model, pool_runs
 from launchplot.results import Measurement, Metric, Run
+from launchplot.results.names import FRAMEWORKS
 from launchplot.text import printable
 
 MOST_SEPARATE_FILES = 6
-FRAMEWORKS = "frameworks/launch/through:"
 
 
 @dataclass(frozen=True)

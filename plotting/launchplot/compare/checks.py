@@ -1,14 +1,17 @@
-"""When a comparison must not pass, because it could not check what it was asked to."""
+"""What a comparison could not check: an error where it must not pass, and else a warning."""
 
 from collections.abc import Sequence
 
-from launchplot.analysis.change import DISTURBED, MISSING, NOT_RECORDED, VERDICT, Change
-from launchplot.analysis.comparison import Comparison
-from launchplot.analysis.pooling import overlapping
-from launchplot.analysis.rules import matches
+from launchplot.compare.changes import DISTURBED, FAILED, MISSING, NOT_RECORDED, VERDICT, Change
+from launchplot.compare.comparison import Comparison
+from launchplot.compare.pooling import overlapping
+from launchplot.compare.rules import DRIFT_THRESHOLD, matches
+from launchplot.compare.verdicts import verdict_of
 from launchplot.errors import InputError
-from launchplot.results import Run
+from launchplot.results import Metric, Run
 from launchplot.results.inputs import Inputs
+from launchplot.results.model import WORSE
+from launchplot.results.warnings import disturbed_list
 from launchplot.text import counted, some_of
 
 
@@ -110,3 +113,48 @@ def _lacking(runs: Sequence[Run], name: str, key: str) -> tuple[list[Run], float
     having = [run for run in runs if has_it(run)]
     lacking = overlapping([run for run in runs if not has_it(run)], having)
     return lacking, len(lacking) / max(1, len(having) + len(lacking))
+
+
+def unchecked_warnings(changes: Sequence[Change], new_runs: Sequence[Run]) -> list[str]:
+    found = (_unchecked(changes), _still_failing(changes, new_runs), _put_down_to_drift(changes))
+    return list(filter(None, found))
+
+
+def disturbance_warnings(old_runs: Sequence[Run], new_runs: Sequence[Run]) -> list[str]:
+    return [
+        f"In {role}, {found} Disturbed figures are not compared; measure them again."
+        for role, runs in (("OLD", old_runs), ("NEW", new_runs))
+        if (found := disturbed_list(row for run in runs for row in run.measurements.values()))
+    ]
+
+
+def _unchecked(changes: Sequence[Change]) -> str:
+    others = [each for each in changes if each.verdict != DISTURBED]
+    count = sum(bool(each.can_fail and each.old and not each.was_checked) for each in others)
+    return f"NEW lacks {counted(count, 'result')} that could have failed it." if count else ""
+
+
+def _still_failing(changes: Sequence[Change], new_runs: Sequence[Run]) -> str:
+    told = {each.name for each in changes if each.verdict == FAILED or each.regression}
+    rows = (row for run in new_runs for row in run.measurements.values())
+    names = dict.fromkeys(r.name for r in rows if r.status == "failed" and r.name not in told)
+    if not names:
+        return ""
+    return f"{counted(len(names), 'measurement')} failed in OLD and in NEW: {some_of([*names])}."
+
+
+def _put_down_to_drift(changes: Sequence[Change]) -> str:
+    rises = {
+        f"{each.name} {each.metric}": each.new.value / each.old.value - 1
+        for each in changes
+        if each.drift_corrected and each.verdict != WORSE
+        if isinstance(each.old, Metric) and isinstance(each.new, Metric)
+        if verdict_of(each.old, each.new, DRIFT_THRESHOLD) == WORSE
+    }
+    if not rises:
+        return ""
+    return (
+        f"{some_of([*rises])} took up to {max(rises.values()):.0%} longer in NEW. The empty launch "
+        "slowed too, so that is put down to the host. A change that slows every launch would look "
+        "the same."
+    )

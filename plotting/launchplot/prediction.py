@@ -1,20 +1,23 @@
-"""When a burst of launches returns and completes, from four constants of a run."""
+"""When a burst of launches returns and completes, from a run's constants."""
 
+import math
 import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from launchplot.analysis.parameters import Estimate, depth_with, extra_call_with
 from launchplot.errors import InputError
-from launchplot.results.disturbance import disturbed_list
-from launchplot.results.findings import GRAPH_CHAIN, RATE
-from launchplot.results.model import Metric, Run
+from launchplot.results import Measurement, Metric, Run
+from launchplot.results.migration import GRAPH_CHAIN, LAW, RATE, depth_law
+from launchplot.results.warnings import disturbed_list
+from launchplot.units import format_count
 
-SHORTEST_JUDGED_BURST = 16
+SHORTEST_CHECKED_BURST = 16
 
 _LONG_CHAIN = 1000
 _BURST = re.compile(r"burst/launches:([1-9][0-9]{0,11})/kernel_ns:([0-9]{1,12})")
+
+MOST_PARAMETER_BYTES = 32_764
 
 
 @dataclass(frozen=True)
@@ -154,7 +157,7 @@ def accuracy(constants: Constants, bursts: Sequence[Burst], metric: str) -> Accu
     errors = [
         abs(predicted_ns(constants, b.launches, b.kernel_ns, metric) / b.measured.value - 1)
         for b in bursts
-        if b.metric == metric and b.launches >= SHORTEST_JUDGED_BURST
+        if b.metric == metric and b.launches >= SHORTEST_CHECKED_BURST
     ]
     return Accuracy(len(errors), statistics.median(errors), max(errors)) if errors else None
 
@@ -187,3 +190,78 @@ def _graph_gap_ns(run: Run) -> float | None:
 def _optional_ns(run: Run, name: str, key: str) -> float | None:
     metric = run.trusted(name, key)
     return metric.value if metric and metric.unit == "ns" and metric.value >= 0 else None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    note: str = ""  # A warning about where it came from.
+    at_least: bool = False
+
+
+def depth_with(run: Run, size: int) -> Estimate:
+    """By the law, or else as measured at the next size up."""
+    law = depth_law(run)
+    slots, buffer, launch = (law.get(key) for key in ("slots", "buffer_bytes", "launch_bytes"))
+    if isinstance(slots, float) and isinstance(buffer, float) and isinstance(launch, float):
+        if min(slots, buffer, size + launch) <= 0:
+            raise InputError(f"{run.source}: the figures of {LAW} must be above zero")
+        return Estimate(min(slots, float(math.floor(buffer / (size + launch)))))
+
+    why = _why_no_law(run)
+    for measured, row in _by_size(run, "depth", "depth", "calls").items():
+        if measured >= size:
+            note = f"{why}, so the depth is the one measured with {format_count(measured)} bytes."
+            if measured > size:
+                note += " With fewer bytes, more launches may fit."
+            depth = row.metrics["depth"]
+            return Estimate(depth.value, note, depth.at_least or measured > size)
+    raise InputError(
+        f"{run.source}: --param-bytes needs the queue's depth. {why}, and there is no undisturbed "
+        f"depth/kernel/param_bytes row for {size} bytes or more; run launchbench without a filter"
+    )
+
+
+def extra_call_with(run: Run, size: int, plain_call_ns: float) -> Estimate:
+    """How much longer the call takes, on a straight line between the two nearest sizes."""
+    last_size = last_extra = 0.0
+    if size == 0:
+        return Estimate(0)
+    for measured, row in _by_size(run, "latency", "call", "ns").items():
+        ratio = row.metrics.get("call_ratio")  # It is free of the host's drift.
+        call_ns = ratio.value * plain_call_ns if ratio else row.metrics["call"].value
+        extra = max(0.0, call_ns - plain_call_ns)
+        if measured >= size:
+            share = (size - last_size) / (measured - last_size)
+            return Estimate(last_extra + share * (extra - last_extra))
+        last_size, last_extra = measured, extra
+    return Estimate(
+        last_extra,
+        f"The file has no undisturbed latency/kernel/param_bytes row for {size} bytes or more, so "
+        f"the call is that of {format_count(last_size)} bytes, and probably too short. Give yours "
+        "as --call-us.",
+    )
+
+
+def _by_size(run: Run, family: str, key: str, unit: str) -> dict[float, Measurement]:
+    rows = {
+        size: row
+        for row in run.measurements.values()
+        if row.name.startswith(f"{family}/kernel/param_bytes:") and len(row.axes) == 1
+        if isinstance(size := row.axes.get("param_bytes"), float) and size > 0
+        if (metric := run.trusted(row.name, key)) and metric.unit == unit and metric.value >= 0
+    }
+    return dict(sorted(rows.items()))
+
+
+def _why_no_law(run: Run) -> str:
+    row, law = run.catalogue_row(LAW), depth_law(run)
+    if not row or row.status == "skipped":
+        return f"The file has no {LAW}"
+    if row.disturbed:
+        return f"{LAW} was disturbed"
+    if not law:
+        return f"{LAW} gave no answer"
+    if law["holds"] is None:
+        return f"{LAW} found no limit in bytes"
+    return f"{LAW} does not hold on this machine"

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from launchplot.analysis import judging
-from launchplot.analysis.change import ADDED, DISTURBED, FAILED, MISSING, VERDICT, Change
-from launchplot.analysis.comparison import Comparison
 from launchplot.columns import print_columns, print_wrapped
+from launchplot.compare import verdicts
+from launchplot.compare.changes import ADDED, DISTURBED, FAILED, MISSING, VERDICT, Change
+from launchplot.compare.comparison import Comparison
 from launchplot.results import Metric, Run
 from launchplot.results.model import BETTER, SAME, TOO_NOISY, WORSE
 from launchplot.text import counted, printable, some_of
@@ -45,7 +45,7 @@ def _heading(change: Change) -> str:
         return _REGRESSIONS
     if change.verdict == FAILED:
         return _FAILED
-    if change.verdict in (BETTER, WORSE, judging.CHANGED):
+    if change.verdict in (BETTER, WORSE, verdicts.CHANGED):
         return _ANSWERS if change.metric == VERDICT else _OTHERS
     if change.verdict in (SAME, TOO_NOISY):
         is_noisy = change.verdict == TOO_NOISY or bool(change.runs)
@@ -108,13 +108,13 @@ def _worth_showing(heading: str, group: Sequence[Change]) -> list[Change]:
 
 
 def _size(change: Change) -> float:
-    ratio = judging.ratio(*change.judged) if change.judged else None
+    ratio = verdicts.ratio(*change.compared) if change.compared else None
     return 0.0 if ratio is None else abs(ratio - 1)
 
 
 def _row(change: Change) -> tuple[str, ...]:
-    ratio = judging.ratio(*change.judged) if change.judged else None
-    interval = judging.ratio_interval(*change.judged) if change.judged else None
+    ratio = verdicts.ratio(*change.compared) if change.compared else None
+    interval = verdicts.ratio_interval(*change.compared) if change.compared else None
     what = change.name if change.metric == VERDICT else f"{change.name} {change.metric}"
     is_minor = change.verdict in (SAME, TOO_NOISY)
     return (

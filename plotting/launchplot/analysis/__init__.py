@@ -1,1 +1,0 @@
-"""Turns runs into findings. Nothing here reads a file, prints or draws."""

@@ -1,0 +1,1 @@
+"""Compares runs: pools a folder's, gives each figure a verdict, and says what fails."""
