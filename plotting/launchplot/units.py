@@ -55,7 +55,7 @@ def format_number(value: float) -> str:
 
 
 def format_metric(metric: "Metric", digits: int = 3) -> str:
-    return "at least " * metric.at_least + format_value(metric.value, metric.unit, digits)
+    return "at least " * metric.at_least + _in_unit_of(metric, metric.value, digits)
 
 
 def format_interval(metric: "Metric") -> str:
@@ -63,7 +63,7 @@ def format_interval(metric: "Metric") -> str:
     if metric.low == metric.high:
         return ""
     digits = resolving_digits(metric)
-    return " to ".join(format_value(end, metric.unit, digits) for end in (metric.low, metric.high))
+    return " to ".join(_in_unit_of(metric, end, digits) for end in (metric.low, metric.high))
 
 
 def resolving_digits(metric: "Metric") -> int:
@@ -71,6 +71,11 @@ def resolving_digits(metric: "Metric") -> int:
     width = metric.high - metric.low
     needed = math.log10(max(abs(metric.value) / width, 1)) + 2 if width > 0 else 0
     return min(max(3, math.floor(needed)), 7)
+
+
+def _in_unit_of(metric: "Metric", value: float, digits: int) -> str:
+    """Any change in a count for one call matters, so it keeps its digits: "417", "417.25"."""
+    return format_setting(value) if metric.per_call else format_value(value, metric.unit, digits)
 
 
 def _prefixed(value: float, prefixes: _Prefixes, digits: int) -> str:

@@ -180,12 +180,14 @@ def launchplot(capsys):
 
 
 @pytest.fixture
-def compare(launchplot, write):
+def compare(launchplot, write, tmp_path):
     """Each side is a result, or a list of them for a folder."""
 
     def place(side, content):
         if isinstance(content, dict):
             return write(f"{side}.json", content)
+        for earlier in tmp_path.glob(f"{side}/[0-9]*.json"):
+            earlier.unlink()
         paths = [write(f"{side}/{n:02}.json", each) for n, each in enumerate(content)]
         return paths[0].parent
 

@@ -29,7 +29,7 @@ def times(call, device, host=1.0, waits=0, **extra):
         "device": metric(device, side="device", **extra),
         "call_ratio": metric(call / (PLAIN_CALL * host), "ratio", "host"),
         "complete_ratio": metric(complete / plain_complete, "ratio"),
-    } | ({"waits": metric(waits, "ratio", spread=0)} if waits else {})
+    } | ({"waits": count(waits)} if waits else {})
 
 
 def operation(name, call, device, host=1.0, waits=0, **axes):
@@ -37,13 +37,31 @@ def operation(name, call, device, host=1.0, waits=0, **axes):
     return row(f"latency/{name}", axes, metrics, own=True, operation=name)
 
 
+def count(value):
+    return metric(value, "ratio", "host", spread=0, better="neither")
+
+
+def loop(name, call=50_000, device=20_000, host=1.0, launches=100, waits=0, allocations=0):
+    """An operation as launchbench 0.2 writes it. Only the first three times are headlines."""
+    found = operation(name, call, device, host, waits)
+    pace = max(found["metrics"]["call"]["value"], device)
+    on_device = {"as_graph": 0.8 * device, "device_cold": 1.3 * device}
+    counts = {"launches": launches, "waits": waits, "allocations": allocations}
+    found["metrics"] |= {
+        "pace": metric(pace),
+        **{key: metric(value, side="device") for key, value in on_device.items()},
+        **{key: count(value) for key, value in counts.items()},
+    }
+    return found
+
+
 def depth_and_bursts(name, depth, call, device, **axes):
     mine = {"own": True, "operation": name}
     figure = metric(depth, "calls", spread=0, headline=True)
     rows = [row(f"depth/{name}", axes, {"depth": figure}, **mine)]
-    for count in (1, 16, 256):
-        ends = {"returned": metric(count * call), "complete": metric(count * (call + device))}
-        rows.append(row(f"burst/{name}", axes | {"launches": count}, ends, **mine))
+    for n in (1, 16, 256):
+        ends = {"returned": metric(n * call), "complete": metric(n * (call + device))}
+        rows.append(row(f"burst/{name}", axes | {"launches": n}, ends, **mine))
     return rows
 
 

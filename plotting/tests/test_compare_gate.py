@@ -114,7 +114,7 @@ def test_an_operation_called_kernel_is_not_compared_with_the_empty_kernel(compar
 def test_the_hosts_drift_is_no_change_in_an_operation(compare, own, call, device, waits, host):
     old, new = (own.file(own.operation("a", call, device, h, waits)) for h in (1, host))
     rows = [row for row in compare(old, new, "--json").json() if row["can_fail"]]
-    assert len(rows) == 3
+    assert len(rows) == 3 + waits
     assert {row["verdict"] for row in rows} <= {"same", "too noisy to tell"}
     assert rows[0]["verdict"] == "same"
 
@@ -172,11 +172,24 @@ def test_a_named_row_must_be_there(compare, own, pattern):
 
 
 def test_a_named_row_needs_a_past_but_may_lose_a_metric(compare, own):
-    old = own.file(own.operation("a", 5000, 200, waits=1))
+    old = own.file(own.operation("a", 5000, 200))
     new = own.file(own.operation("a", 5000, 200), own.operation("b", 5000, 200))
+    del new.row("latency/a")["metrics"]["device"]
     assert compare(old, new, "--fail-on", "latency/b").refused("old.json lacks latency/b")
     assert compare(old, new, "--fail-on", "latency/a").status == 0
-    assert compare(old, new, "--fail-on", "latency/a/waits").refused("lacks waits of latency/a")
+
+
+@pytest.mark.parametrize("row", ["latency/a", "latency/*"])
+def test_a_missing_metric_is_not_called_a_missing_row(compare, own, row):
+    released, counted = own.file(own.operation("a", 5000, 200)), own.file(own.loop("a"))
+    flags = ("--fail-on", f"{row}/launches")
+    words = "lacks launches of latency/a, though it has that measurement"
+    assert compare(released, counted, *flags).refused(f"old.json {words}")
+    assert compare(counted, released, *flags).refused(f"new.json {words}")
+    assert compare(released, released, *flags).refused(
+        "latency/a has no metric launches; it has call, complete, device"
+    )
+    assert compare(released, released, "--fail-on", f"{row}/waits").status == 0
 
 
 @pytest.mark.parametrize("before", ["skipped", "absent", "inconclusive"])

@@ -39,3 +39,16 @@ def test_markdown_renders_names_as_they_are(launchplot, minimal, write):
     assert sum(token.type == "tr_open" for token in tokens) == 5
     assert {piece.type for cell in cells for piece in cell} <= {"text"}
     assert name in ["".join(piece.content for piece in cell) for cell in cells]
+
+
+@pytest.mark.parametrize(("samples", "shown"), [(9, 0), (10, 1), (99, 1), (100, 2)])
+def test_a_tail_from_few_samples_is_exported_but_not_reported(
+    launchplot, outline, synthetic, write, samples, shown
+):
+    result = synthetic().keep("gap/stream")
+    gap = result.metric("gap/stream", "gap")
+    gap["samples"] = samples
+    [row] = csv.DictReader(io.StringIO(launchplot("export", write("r.json", result)).out))
+    assert (float(row["p90"]), float(row["p99"])) == (gap["p90"], gap["p99"])
+    details = outline(result).sections["graphs"].tables[-1].rows[0][-1].small
+    assert [name for name in ("p90", "p99") if name in details] == ["p90", "p99"][:shown]

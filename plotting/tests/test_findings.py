@@ -47,17 +47,6 @@ def test_an_earlier_file_opens_whole():
 
 
 @pytest.mark.parametrize(
-    ("samples", "has_p90", "has_p99"),
-    [(9, False, False), (10, True, False), (99, True, False), (100, True, True)],
-)
-def test_a_tail_needs_enough_samples(synthetic, write, samples, has_p90, has_p99):
-    result = synthetic().keep("latency/kernel")
-    result.metric("latency/kernel", "call")["samples"] = samples
-    call = load_run(write("r.json", result)).metric("latency/kernel", "call")
-    assert (bool(call.p90), bool(call.p99), bool(call.quantiles)) == (has_p90, has_p99, has_p99)
-
-
-@pytest.mark.parametrize(
     ("call", "words"), [(1090, "keeps up with the device"), (1110, "kernels shorter than 110 ns")]
 )
 def test_a_stream_is_launch_bound_only_past_a_tenth(answers, synthetic, call, words):

@@ -1,10 +1,12 @@
 import random
+from pathlib import Path
 
 import pytest
 
 from launchplot.compare.pooling import median_interval, pool_metrics
-from launchplot.compare.verdicts import ratio, ratio_interval, verdict_of
-from launchplot.results.model import Metric
+from launchplot.compare.rules import Kind
+from launchplot.compare.verdicts import ratio, ratio_interval, verdict_of, worse_runs
+from launchplot.results.model import Gpu, Metric, Run
 
 
 def timing(value, half=1, better="lower"):
@@ -81,3 +83,19 @@ def test_the_interval_over_runs_covers_the_centre(count):
 def test_two_runs_pool_to_the_span_of_their_intervals():
     pooled = pool_metrics([timing(100, 5), timing(120, 5)])
     assert (pooled.low, pooled.value, pooled.high) == (95, 110, 125)
+
+
+def test_scatter_in_device_time_seldom_fails_a_fleet():
+    """Each run's interval is ±1%, and leaves out the scatter between runs."""
+    rng = random.Random(0)
+
+    def fleet(count, scatter):
+        runs = [Run(Path(str(n)), Gpu("GPU"), {}, host_name=f"node{n}") for n in range(count)]
+        return [(run, timing(rng.gauss(100, scatter))) for run in runs]
+
+    def failures(*kind):
+        trials = (worse_runs(fleet(*kind), fleet(*kind), 0.05, Kind.DEVICE) for _ in range(300))
+        return sum(each.certain for each in trials)
+
+    assert failures(32, 1) <= 3
+    assert failures(32, 4) < failures(1, 4)

@@ -8,15 +8,9 @@ from pathlib import Path
 from launchplot.commands.options import Subparsers, number_between
 from launchplot.compare import checks, verdicts
 from launchplot.compare.changes import Change
-from launchplot.compare.checks import disturbance_warnings, unchecked_warnings
 from launchplot.compare.comparison import Comparison, compare_runs
 from launchplot.compare.pooling import by_gpu_model, overlapping
-from launchplot.compare.rules import (
-    DRIFT_CORRECTED_THRESHOLD,
-    DRIFT_THRESHOLD,
-    SPREAD_THRESHOLD,
-    Rules,
-)
+from launchplot.compare.rules import DRIFT_THRESHOLD, NO_DRIFT_THRESHOLD, Rules
 from launchplot.compare.text import print_text
 from launchplot.console import note, print_json
 from launchplot.errors import InputError
@@ -37,9 +31,9 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument(
         "--fail-on-regression",
         action="store_true",
-        help="exit 1 if a headline timing, a depth or a verdict on order got worse, and 2 if NEW "
-        "is incomplete; the headlines are an empty kernel's call and complete, the gaps between "
-        "kernels, and the times of your own operations, comparisons and other measurements",
+        help="exit 1 on a regression, and 2 if NEW is incomplete. A regression is a slower time or "
+        "more launches, waits or allocations in your own code; a slower empty kernel or gap "
+        "between kernels; a smaller depth; or work that ran in another order",
     )
     parser.add_argument(
         "--fail-on",
@@ -52,10 +46,9 @@ def add_parser(subparsers: Subparsers) -> None:
         "--threshold",
         metavar="PERCENT",
         type=_percentage,
-        help="the change that a timing must exceed (default: "
-        f"{DRIFT_THRESHOLD * 100:g}; {SPREAD_THRESHOLD * 100:g} between "
-        f"folders of three or more runs; {DRIFT_CORRECTED_THRESHOLD * 100:g} where the "
-        "host's drift can be taken out)",
+        help=f"the change that a timing must exceed (default: {DRIFT_THRESHOLD * 100:g}, but "
+        f"{NO_DRIFT_THRESHOLD * 100:g} for your device time on the same GPU model, where the "
+        "host's drift can be taken out, and between folders of three or more runs)",
     )
     parser.add_argument("--all", action="store_true", help="list every row, even those unchanged")
     parser.add_argument("--json", action="store_true", help="print a JSON array of all rows")
@@ -111,7 +104,7 @@ def _compare(
     # A file that the other side has nothing to set against says nothing about the machines.
     old, new = overlapping(old, new) or old, overlapping(new, old) or new
     warnings = [host_warning([*old, *new]), *run_warnings([*old, *new], separator="\n")]
-    warnings += [*disturbance_warnings(old, new), *unchecked_warnings(changes, new)]
+    warnings += [*checks.disturbance_warnings(old, new), *checks.unchecked_warnings(changes, new)]
     return Comparison(
         old=printable(str(old_path)),
         new=printable(str(new_path)),

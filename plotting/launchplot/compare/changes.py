@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from launchplot.compare.pooling import gather_metrics, pool_metrics
-from launchplot.compare.rules import Rules
+from launchplot.compare.rules import Kind, Rules
 from launchplot.compare.verdicts import CHANGED
 from launchplot.results import Measurement, Metric, Run
 from launchplot.results.model import BETTER, INCONCLUSIVE, SAME
@@ -16,6 +16,7 @@ ADDED = "added"
 FAILED = "failed"
 DISTURBED = "disturbed"
 VERDICT = "verdict"  # Stands for the metric's name in a row about an answer.
+STATUS = "status"  # The same, in a row about a failure.
 NOT_RECORDED = "not recorded"  # The measurement succeeded, but has no such metric.
 
 _Answers = Sequence[tuple[Run, str]]
@@ -32,15 +33,16 @@ class Change:
     new: Metric | str | None = None
     reason: str = ""
     threshold: float | None = None
-    compared: tuple[Metric, Metric] | None = (
-        None  # Old and new, or their ratios to the empty launch.
-    )
-    drift_corrected: bool = False
+    kind: Kind | None = None  # What set the threshold.
+    # Old and new, or their ratios to the empty launch.
+    compared: tuple[Metric, Metric] | None = None
     direction: str = ""  # better, worse or changed, if it certainly moved, however little.
-    runs: Sequence[
-        Run
-    ] = ()  # The new runs that are at fault, where there are several to tell apart.
+    runs: Sequence[Run] = ()  # The new runs that are at fault, where there are several.
     repeats_another: bool = False  # An operation's ratio, which its time's row already reflects.
+
+    @property
+    def drift_corrected(self) -> bool:
+        return self.kind is Kind.CORRECTED
 
     @property
     def was_checked(self) -> bool:
@@ -51,6 +53,8 @@ class Change:
 
 @dataclass(frozen=True)
 class RowSet:
+    """One measurement as the runs of OLD have it, or those of NEW."""
+
     rows: Sequence[tuple[Run, Measurement]]
 
     @cached_property
@@ -70,7 +74,7 @@ class RowSet:
         return bool(marks) and all(marks)
 
     def figures(self, key: str) -> list[tuple[Run, Metric]]:
-        found = ((run, row.metrics.get(key)) for run, row in self.rows)
+        found = ((run, row.figures.get(key)) for run, row in self.rows)
         return [(run, each) for run, each in found if each and each.unit == self.pooled[key].unit]
 
     @property
@@ -117,11 +121,8 @@ def answer_change(name: str, old: RowSet, new: RowSet, rules: Rules) -> Change |
     expected = promised or _commonest(olds)
     deviating_before, deviating = _deviating(olds, expected), _deviating(news, expected)
     failure = new_failure(old, new)
-    if (
-        expected
-        and deviating
-        and len(deviating) / len(news) > len(deviating_before) / max(1, len(olds))
-    ):
+    share_before = len(deviating_before) / max(1, len(olds))
+    if expected and deviating and len(deviating) / len(news) > share_before:
         cause = "CUDA promises" if promised else "the usual answer was"
         return replace(
             change,

@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from launchplot.compare.changes import DISTURBED, FAILED, MISSING, NOT_RECORDED, VERDICT, Change
+from launchplot.compare.changes import (
+    DISTURBED,
+    FAILED,
+    MISSING,
+    NOT_RECORDED,
+    STATUS,
+    VERDICT,
+    Change,
+)
 from launchplot.compare.comparison import Comparison
 from launchplot.compare.pooling import overlapping
 from launchplot.compare.rules import DRIFT_THRESHOLD, matches
@@ -36,6 +44,7 @@ def require_named_rows(comparisons: Sequence[Comparison], patterns: Sequence[str
         named = [change for change in changes if matches(pattern, change.name, change.metric)]
         if not named:
             _refuse_unmeasured(comparisons, pattern)
+            _refuse_unknown_metric(changes, pattern)
             raise InputError(f"--fail-on {pattern}: no measurement or metric has that name")
         for change in named:
             if change.verdict == DISTURBED:
@@ -44,15 +53,10 @@ def require_named_rows(comparisons: Sequence[Comparison], patterns: Sequence[str
                     f"{change.reason}; measure it again"
                 )
             if change.verdict == MISSING and not _is_detail(change, pattern):
-                raise InputError(
-                    f"--fail-on {pattern}: {new} lacks {change.metric} of {change.name} "
-                    f"({change.reason})"
-                )
+                raise InputError(f"--fail-on {pattern}: {new} lacks {_what_is_absent(change)}")
         if not any(change.was_checked for change in named):
             lacking = old if named[0].old is None else new
-            raise InputError(
-                f"--fail-on {pattern}: {lacking} lacks {named[0].name}, so it cannot be compared"
-            )
+            raise InputError(f"--fail-on {pattern}: {lacking} lacks {_what_is_absent(named[0])}")
         for comparison in comparisons:
             _require_in_every_run(comparison, pattern)
 
@@ -65,14 +69,31 @@ def require_something_checked(comparison: Comparison) -> None:
                 "measure it again"
             )
         raise InputError(
-            f"{comparison.new}: shares no depth, verdict on order or headline timing with "
-            f"{comparison.old}, so nothing could fail; name metrics with --fail-on"
+            f"{comparison.new}: shares no depth, verdict on order, count or headline timing "
+            f"with {comparison.old}, so nothing could fail; name metrics with --fail-on"
         )
 
 
 def _is_detail(missing: Change, pattern: str) -> bool:
-    """A measurement that was named as a whole may lose a metric, as `waits` goes with the wait."""
+    """A measurement that was named as a whole may lose a metric that is not always recorded."""
     return missing.reason == NOT_RECORDED and matches(pattern, missing.name)
+
+
+def _what_is_absent(change: Change) -> str:
+    if change.reason == NOT_RECORDED:
+        return f"{change.metric} of {change.name}, though it has that measurement"
+    return f"{change.name} ({change.reason})"
+
+
+def _refuse_unknown_metric(changes: Sequence[Change], pattern: str) -> None:
+    """For a row that has figures, but on neither side the one that is named."""
+    row_pattern, _, key = pattern.rpartition("/")
+    rows = [c for c in changes if c.metric != STATUS and matches(row_pattern, c.name)]
+    if keys := [change.metric for change in rows if change.name == rows[0].name]:
+        raise InputError(
+            f"--fail-on {pattern}: the measurement {rows[0].name} has no metric {key}; it has "
+            f"{', '.join(keys)}"
+        )
 
 
 def _refuse_unmeasured(comparisons: Sequence[Comparison], pattern: str) -> None:
@@ -108,7 +129,7 @@ def _lacking(runs: Sequence[Run], name: str, key: str) -> tuple[list[Run], float
         row = run.measurements.get(name)
         if row is None or row.status == "skipped":
             return False
-        return row.status == "failed" or not key or key in row.metrics
+        return row.status == "failed" or not key or key in row.figures
 
     having = [run for run in runs if has_it(run)]
     lacking = overlapping([run for run in runs if not has_it(run)], having)

@@ -9,13 +9,20 @@ from launchplot.compare.changes import (
     DISTURBED,
     FAILED,
     MISSING,
+    STATUS,
     Change,
     RowSet,
     answer_change,
     new_failure,
 )
-from launchplot.compare.drift import MOST_DRIFT, RATIO_OF, drifted_together, without_drift
-from launchplot.compare.rules import Rules, can_fail_by_default
+from launchplot.compare.drift import (
+    MOST_DRIFT,
+    RATIO_OF,
+    drifted_together,
+    with_pace_ratio,
+    without_drift,
+)
+from launchplot.compare.rules import Kind, Rules, kind_of
 from launchplot.compare.verdicts import CHANGED, direction, verdict_of, worse_runs
 from launchplot.results import Measurement, Run
 from launchplot.results.machine import Difference
@@ -48,19 +55,35 @@ def compare_runs(old_runs: Sequence[Run], new_runs: Sequence[Run], rules: Rules)
             found = _disturbed_changes(name, old, new, rules)
         else:
             found = _changes(name, old.undisturbed, new.undisturbed, rules)
+        if any(row.disturbed for _, row in (*old.rows, *new.rows)):
+            risen = _risen_counts(name, old, new, rules)
+            found = [*(risen.pop(each.metric, each) for each in found), *risen.values()]
         if not any(each.verdict == FAILED or each.regression for each in found) and (
             failure := new_failure(old, new)
         ):
             runs = new.named(new.failed)
-            found.append(Change(name, "status", FAILED, can_fail=False, reason=failure, runs=runs))
+            found.append(Change(name, STATUS, FAILED, can_fail=False, reason=failure, runs=runs))
         changes += found
     return changes
 
 
 def _changes(name: str, old: RowSet, new: RowSet, rules: Rules) -> list[Change]:
-    found = [_metric_change(name, key, old, new, rules) for key in old.pooled | new.pooled]
+    stored = {key for _, row in (*old.rows, *new.rows) for key in row.metrics}
+    found = [
+        _metric_change(name, key, old, new, rules)
+        for key in old.pooled | new.pooled
+        if key in stored or _implied_count_matters(name, key, old, new, rules)
+    ]
     answer = answer_change(name, old, new, rules)
     return [*found, answer] if answer else found
+
+
+def _implied_count_matters(name: str, key: str, old: RowSet, new: RowSet, rules: Rules) -> bool:
+    """Two files that both say nothing of waits need no row on them, unless it is asked for."""
+    before, after = old.pooled.get(key), new.pooled.get(key)
+    if not before or not after or not before.per_call:
+        return False
+    return before.high > 0 or after.high > 0 or rules.names(name, key)
 
 
 def _disturbed_changes(name: str, old: RowSet, new: RowSet, rules: Rules) -> list[Change]:
@@ -84,6 +107,16 @@ def _disturbed_changes(name: str, old: RowSet, new: RowSet, rules: Rules) -> lis
     return found
 
 
+def _risen_counts(name: str, old: RowSet, new: RowSet, rules: Rules) -> dict[str, Change]:
+    """A row that has `launches` counted the driver's calls, which no disturbance alters."""
+    counted = RowSet([(run, row) for run, row in new.rows if "launches" in row.metrics])
+    return {
+        each.metric: each
+        for each in _changes(name, old, counted, rules)
+        if each.kind is Kind.COUNT and each.regression
+    }
+
+
 def _sides(runs: Sequence[Run], own_names: Collection[str]) -> dict[tuple[str, bool], RowSet]:
     """By name and owner: a user's latency/kernel is not the catalogue's.
 
@@ -92,14 +125,14 @@ def _sides(runs: Sequence[Run], own_names: Collection[str]) -> dict[tuple[str, b
     rows: dict[tuple[str, bool], list[tuple[Run, Measurement]]] = defaultdict(list)
     for run in runs:
         for name, row in run.measurements.items():
-            rows[name, row.own or name in own_names].append((run, row))
+            rows[name, row.own or name in own_names].append((run, with_pace_ratio(row)))
     return {key: RowSet(found) for key, found in rows.items()}
 
 
 def _metric_change(name: str, key: str, old: RowSet, new: RowSet, rules: Rules) -> Change:
     before, after = old.pooled.get(key), new.pooled.get(key)
     rows = [row for _, row in (*old.rows, *new.rows) if row.metrics]
-    can_fail = rules.can_fail(name, key, any(can_fail_by_default(row, key) for row in rows))
+    can_fail = rules.can_fail(name, key, rows)
     change = Change(name, key, ADDED, can_fail, old=before, new=after)
     if before is None:
         return replace(change, reason=old.absence)
@@ -122,7 +155,10 @@ def _metric_change(name: str, key: str, old: RowSet, new: RowSet, rules: Rules) 
         ratios = None
     compared = ratios or (before, after)
     fewest_runs = min(len(old.figures(key)), len(new.figures(key)))
-    threshold = rules.threshold_for(key, fewest_runs, drift_corrected=bool(ratios))
+    same_gpu_model = old.rows[0][0].gpu.name == new.rows[0][0].gpu.name
+    example = next(row for row in rows if key in row.figures)
+    kind = kind_of(example, key, same_gpu_model)
+    threshold = rules.threshold_for(Kind.CORRECTED if ratios else kind, fewest_runs)
     verdict = verdict_of(*compared, threshold)
     change = replace(
         change,
@@ -130,7 +166,7 @@ def _metric_change(name: str, key: str, old: RowSet, new: RowSet, rules: Rules) 
         regression=can_fail and verdict in (WORSE, CHANGED),
         threshold=threshold,
         compared=compared,
-        drift_corrected=bool(ratios),
+        kind=Kind.CORRECTED if ratios else kind,
         direction=direction(*compared),
         repeats_another=is_operation and key in RATIO_OF.values() and not can_fail,
     )
@@ -146,18 +182,22 @@ def _metric_change(name: str, key: str, old: RowSet, new: RowSet, rules: Rules) 
         return change
     if not is_drift:
         compared_key = RATIO_OF[key] if ratios else key
-        change = _run_by_run(change, compared_key, old, new, rules.threshold_for(key, runs=1))
+        change = _run_by_run(
+            change, compared_key, old, new, rules.threshold_for(kind, runs=1), kind
+        )
     if (ratios or is_drift) and not change.regression:
         # A host that became several times slower did not drift, though its ratios hold still.
-        change = _run_by_run(change, key, old, new, MOST_DRIFT - 1)
+        change = _run_by_run(change, key, old, new, MOST_DRIFT - 1, kind)
     return change
 
 
-def _run_by_run(change: Change, key: str, old: RowSet, new: RowSet, threshold: float) -> Change:
+def _run_by_run(
+    change: Change, key: str, old: RowSet, new: RowSet, threshold: float, kind: Kind
+) -> Change:
     olds, news = old.figures(key), new.figures(key)
     if len(olds) == len(news) == 1:
         return change
-    found = worse_runs(olds, news, threshold, exact=key == "depth")
+    found = worse_runs(olds, news, threshold, kind)
     if not found.runs:
         return change
     # The row's own figures are medians, which a minority of runs leaves as they were.

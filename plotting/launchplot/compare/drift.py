@@ -9,10 +9,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from launchplot.results import Metric
+from launchplot.results import Measurement, Metric
 from launchplot.results.names import BASELINE
 
-RATIO_OF = {"call": "call_ratio", "complete": "complete_ratio"}
+RATIO_OF = {"call": "call_ratio", "complete": "complete_ratio", "pace": "pace_ratio"}
 
 MOST_DRIFT = 2.0  # An empty launch that changed by more than this factor did not merely drift.
 _MOST_WAITING = 0.1  # The share of a call that may be spent waiting for the device.
@@ -21,6 +21,18 @@ _LEAST_PAUSE = 10  # A call shorter than this many launches is taken not to slee
 _STILL = 0.02  # A time that changed by less than this share stood still.
 
 _Metrics = Mapping[str, Metric]
+
+
+def with_pace_ratio(row: Measurement) -> Measurement:
+    """An operation's pace has no stored ratio to the empty launch, but its call gives one."""
+    parts = [row.metrics[key] for key in ("pace", "call", "call_ratio") if key in row.metrics]
+    if len(parts) < 3 or "pace_ratio" in row.metrics or min(each.low for each in parts) <= 0:
+        return row
+    pace, call, call_ratio = parts
+    value = pace.value * call_ratio.value / call.value
+    error = value * math.hypot(*map(_relative_width, parts)) / 2
+    ratio = Metric("ratio", value, value - error, value + error, better="lower")
+    return replace(row, implied={**row.implied, "pace_ratio": ratio})
 
 
 def without_drift(key: str, old: _Metrics, new: _Metrics) -> tuple[Metric, Metric] | None:
@@ -33,12 +45,12 @@ def without_drift(key: str, old: _Metrics, new: _Metrics) -> tuple[Metric, Metri
     before, after = _as_independent(old[RATIO_OF[key]], new[RATIO_OF[key]])
     if key == "call":
         return before, after
-    # Only a part of the empty launch's completion drifts with the host, but nearly all of a long
-    # call's does. The true correction lies between that of complete and that of call.
-    if (call_drift := _drift("call", old, new)) is None:
+    # The true correction lies between this one and another. Only a part of the empty launch's
+    # completion drifts with the host, but nearly all of a long call's does. And a loop may be paced
+    # by something that does not follow this thread at all, such as a data loader.
+    if (other_drift := _drift("call", old, new) if key == "complete" else 1) is None:
         return None
-    other = after.value * drift / call_drift
-    shift = other - after.value
+    shift = after.value * drift / other_drift - after.value
     return before, replace(after, low=after.low + min(shift, 0), high=after.high + max(shift, 0))
 
 
@@ -98,7 +110,7 @@ def _host_sets(key: str, metrics: _Metrics) -> bool:
     call, device = metrics.get("call"), metrics.get("device")
     if call is None:
         return False
-    if "waits" in metrics:
+    if "waits" in metrics and metrics["waits"].value > 0:
         return device is not None and device.value <= _MOST_WAITING * call.value
     if key == "call" and metrics["call_ratio"].value < _FILLS_NO_QUEUE:
         return True

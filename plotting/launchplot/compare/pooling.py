@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from launchplot.compare.rules import RUNS_FOR_SPREAD, SPREAD_THRESHOLD
+from launchplot.compare.rules import NO_DRIFT_THRESHOLD, RUNS_FOR_SPREAD
 from launchplot.results import Finding, Measurement, Metric, Run
 from launchplot.results.migration import conclude
 from launchplot.results.model import BETTER, SAME, TOO_NOISY, WORSE
@@ -35,9 +35,9 @@ def median_interval(values: Sequence[float]) -> tuple[float, float]:
 
 
 def robust_deviation(values: Sequence[float]) -> float:
-    """A standard deviation that a few stray values do not move."""
-    median = statistics.median(values)
-    return _MAD_TO_DEVIATION * statistics.median(abs(value - median) for value in values)
+    """A standard deviation that stray values do not move, even if half of all are stray."""
+    median = statistics.median_low(values)
+    return _MAD_TO_DEVIATION * statistics.median_low(abs(value - median) for value in values)
 
 
 def pool_metrics(metrics: Sequence[Metric]) -> Metric:
@@ -46,11 +46,12 @@ def pool_metrics(metrics: Sequence[Metric]) -> Metric:
     if len(metrics) == 1:
         return first
     values = [metric.value for metric in metrics]
-    if first.unit in COUNT_UNITS or len(metrics) < RUNS_FOR_SPREAD:
+    is_count = first.per_call or first.unit in COUNT_UNITS
+    if is_count or len(metrics) < RUNS_FOR_SPREAD:
         low, high, interval = min(m.low for m in metrics), max(m.high for m in metrics), "range"
     else:
         (low, high), interval = median_interval(values), "95%"
-    centre = statistics.median_low if first.unit in COUNT_UNITS else statistics.median
+    centre = statistics.median_low if is_count else statistics.median
     value = centre(values)
     return Metric(
         unit=first.unit,
@@ -66,6 +67,7 @@ def pool_metrics(metrics: Sequence[Metric]) -> Metric:
         uncertainty=statistics.median(metric.uncertainty for metric in metrics),
         verdict=_pooled_verdict(metrics, value, low, high),
         disturbed=any(metric.disturbed for metric in metrics),
+        per_call=first.per_call,
     )
 
 
@@ -80,14 +82,14 @@ def _pooled_verdict(ratios: Sequence[Metric], value: float, low: float, high: fl
     low, high = low - margin, high + margin
     if abs(value - 1) > _NEGLIGIBLE and (high < 1 or low > 1):
         return BETTER if high < 1 else WORSE
-    return SAME if max(1 - low, high - 1) <= SPREAD_THRESHOLD else TOO_NOISY
+    return SAME if max(1 - low, high - 1) <= NO_DRIFT_THRESHOLD else TOO_NOISY
 
 
 def gather_metrics(rows: Iterable[Measurement]) -> dict[str, list[Metric]]:
     """Each metric's figures over one measurement's rows, in the unit of the first."""
     gathered: dict[str, list[Metric]] = defaultdict(list)
     for row in rows:
-        for key, metric in row.metrics.items():
+        for key, metric in row.figures.items():
             if not gathered[key] or gathered[key][0].unit == metric.unit:
                 gathered[key].append(metric)
     return dict(gathered)
@@ -111,13 +113,15 @@ def pool_runs(runs: Sequence[Run]) -> Run:
     measurements = {}
     for name, every_row in gather_measurements(runs).items():
         rows = undisturbed_if_any(every_row)
-        if metrics := {key: pool_metrics(found) for key, found in gather_metrics(rows).items()}:
+        stored = {key for row in rows for key in row.metrics}
+        gathered = gather_metrics(rows).items()
+        if metrics := {key: pool_metrics(found) for key, found in gathered if key in stored}:
             first = next(row for row in rows if row.metrics)
             shared = tuple(n for n in first.notes if all(n in r.notes for r in rows if r.metrics))
             answers = {row.verdict.observed for row in rows if row.verdict}
             verdict = first.verdict if len(answers) == 1 else None
             measurements[name] = replace(
-                first, metrics=metrics, notes=shared, verdict=verdict, series={}
+                first, metrics=metrics, notes=shared, verdict=verdict, series={}, implied={}
             )
     pooled = replace(runs[0], measurements=measurements)
     # A conclusion that every run withheld is not drawn from their medians either.

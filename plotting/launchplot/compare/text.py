@@ -7,6 +7,7 @@ from launchplot.columns import print_columns, print_wrapped
 from launchplot.compare import verdicts
 from launchplot.compare.changes import ADDED, DISTURBED, FAILED, MISSING, VERDICT, Change
 from launchplot.compare.comparison import Comparison
+from launchplot.compare.rules import Kind
 from launchplot.results import Metric, Run
 from launchplot.results.model import BETTER, SAME, TOO_NOISY, WORSE
 from launchplot.text import counted, printable, some_of
@@ -184,16 +185,13 @@ def _print_summary(changes: Sequence[Change], shown: Sequence[Change]) -> None:
     }
     if shown:
         print_wrapped(" ".join(["The ratio is NEW over OLD.", *filter(marks.get, marks)]))
-    limits: dict[str, set[float]] = defaultdict(set)
+    limits: dict[Kind, set[float]] = defaultdict(set)
     for change in changes:
-        if change.threshold is not None:
-            kind = "a depth" if change.metric == "depth" else "a timing"
-            limits["a timing without drift" if change.drift_corrected else kind].add(
-                change.threshold
-            )
+        if change.kind and change.threshold is not None:
+            limits[change.kind].add(change.threshold)
     if limits:
         parts = (
-            " or ".join(f"{limit * 100:g}%" for limit in sorted(found)) + f" for {kind}"
+            " or ".join(f"{limit * 100:g}%" for limit in sorted(found)) + f" for {kind.value}"
             for kind, found in limits.items()
         )
         print_wrapped(f"The threshold is {', '.join(parts)}.")

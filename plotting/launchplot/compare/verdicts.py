@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from launchplot.compare.pooling import robust_deviation
-from launchplot.compare.rules import FEWEST_PEERS, LONE_RUN_THRESHOLD, OUTLYING_DEVIATIONS
+from launchplot.compare.rules import FEWEST_PEERS, LONE_RUN_THRESHOLD, OUTLYING_DEVIATIONS, Kind
 from launchplot.results import Metric, Run
 from launchplot.results.model import BETTER, SAME, TOO_NOISY, WORSE
 
@@ -33,9 +33,9 @@ def direction(old: Metric, new: Metric) -> str:
     fell = old_low > (math.inf if new.at_least else new_high)
     if not rose and not fell:
         return ""
-    if old.better == "neither":
+    if old.preferred == "neither":
         return CHANGED
-    return BETTER if rose == (old.better == "higher") else WORSE
+    return BETTER if rose == (old.preferred == "higher") else WORSE
 
 
 def ratio(old: Metric, new: Metric) -> float | None:
@@ -75,17 +75,22 @@ class WorseRuns:
     certain: bool = False  # False where so few, by so little, could be chance.
 
 
-def worse_runs(old: Figures, new: Figures, threshold: float, exact: bool) -> WorseRuns:
-    """`threshold` is that between two single runs. An `exact` figure, a depth, has no drift."""
+def worse_runs(old: Figures, new: Figures, threshold: float, kind: Kind) -> WorseRuns:
+    """`threshold` is that between two single runs."""
     usual = _usual_figure(old)
 
     def past(figures: Figures, limit: float) -> list[Run]:
         return [run for run, metric in figures if verdict_of(usual(run), metric, limit) == WORSE]
 
-    if exact:
-        fallen = past(new, threshold)
-        is_more = len(fallen) * len(old) > len(past(old, threshold)) * len(new)
-        return WorseRuns(fallen, certain=True) if is_more else WorseRuns()
+    if kind in (Kind.DEPTH, Kind.COUNT):  # These repeat exactly, so nothing is left to chance.
+        worse = past(new, threshold)
+        if len(worse) * len(old) <= len(past(old, threshold)) * len(new):
+            worse = [
+                run
+                for run, metric in new
+                if all(verdict_of(before, metric, threshold) == WORSE for _, before in old)
+            ]
+        return WorseRuns(worse, certain=True)
 
     ratios = [found for run, metric in new if (found := ratio(usual(run), metric)) is not None]
     scatter = robust_deviation(ratios) if len(ratios) >= FEWEST_PEERS else 0.0
@@ -94,6 +99,8 @@ def worse_runs(old: Figures, new: Figures, threshold: float, exact: bool) -> Wor
     named, named_before = past(new, outlying), past(old, outlying)
     if len(named) * len(old) <= len(named_before) * len(new):
         return WorseRuns()
+    if kind is Kind.DEVICE:  # The margin for one run alone is for a host's slow spells.
+        far = outlying
     far_off, far_off_before = past(new, far), past(old, far)
     chance = min(
         _chance(len(named_before), len(old), len(named), len(new)),
@@ -114,7 +121,7 @@ def _usual_figure(old: Figures) -> Callable[[Run], Metric]:
 
 def _median(metrics: Sequence[Metric]) -> Metric:
     """Of two in the middle, the better."""
-    middle = statistics.median_high if metrics[0].better == "higher" else statistics.median_low
+    middle = statistics.median_high if metrics[0].preferred == "higher" else statistics.median_low
     value = middle(metric.value for metric in metrics)
     return next(metric for metric in metrics if metric.value == value)
 

@@ -51,11 +51,13 @@ def draw_tails(subjects: Sequence[Subject]) -> Figure | None:
 
 
 def _curve(metric: Metric) -> _Curve:
-    if metric.quantiles:
+    if metric.quantiles and "p99" in metric.tails:
         curve = {(100 - percent) / 100: metric.quantiles[percent] for percent in range(100)}
     else:
-        tails = {0.5: metric.value, 0.1: metric.p90, 0.01: metric.p99}
-        curve = {share: time for share, time in tails.items() if time is not None}
+        curve = {0.5: metric.value}
+        curve |= {
+            share: metric.tails[name] for share, name in _LEVELS.items() if name in metric.tails
+        }
     if metric.max is not None and metric.samples and metric.samples > 100:
         curve[1 / math.floor(metric.samples)] = metric.max
     return curve

@@ -77,8 +77,8 @@ def _cost(subject: Subject) -> Answer | None:
         return None
     call = subject.metric("latency/kernel", "call")
     detail = f"The time in the call that launches an empty kernel{_firmness(call)}."
-    if call and call.p99 is not None and call.p99 >= call.value:
-        detail += f" One call in a hundred takes {format_time(call.p99)} or more."
+    if call and (p99 := call.tails.get("p99", -1)) >= call.value:
+        detail += f" One call in a hundred takes {format_time(p99)} or more."
     return Answer("What does a launch cost the host?", format_time(call_ns), detail)
 
 

@@ -143,8 +143,8 @@ def _figure(metric: Metric | None) -> Cell:
         details[0] += " (range)"
     if metric.uncertainty >= 1:
         details.append(f"clocks ± {format_value(metric.uncertainty, metric.unit)}")
-    if metric.unit == "ns" and (metric.p90 is not None or metric.p99 is not None):
-        tails = {"p90": metric.p90, "p99": metric.p99, "max": metric.max}
+    if metric.unit == "ns" and metric.tails:
+        tails = {**metric.tails, "max": metric.max}
         details += [
             f"{k} {format_value(v, 'ns', digits)}" for k, v in tails.items() if v is not None
         ]

@@ -5,12 +5,12 @@ Nothing here needs to follow the catalogue as it grows: later files carry these 
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from launchplot.results.fields import Fields
 from launchplot.results.model import Figures, Finding, Measurement, Metric, Run, RunWarning
-from launchplot.results.names import axes_in
+from launchplot.results.names import BASELINE, axes_in
 
 _HEADLINES = (
     ("latency/kernel", "call"),
@@ -28,6 +28,11 @@ _CATALOGUE = re.compile(
     r"|depth/(kernel_in_event_pair|kernel_then_copy|host_function|graph/nodes:.*)"
     r"|gap/(stream|graph|dependent)|burst/(launches:|trace/kernel_ns:).*|graph/chain/.*"
     r"|rate/(own_streams|shared_stream)/.*|cold/start/.*|(blocks|semantics)/.*"
+)
+_WAITS = re.compile(
+    r"(?P<uncounted>No gated metrics: the operation waits for the device)"
+    r"|The operation waits for the device (?P<bound>at least )?"
+    r"(once|(?P<times>[0-9]{1,9}) times) in (each call|every (?P<calls>[1-9][0-9]{0,8}) calls)"
 )
 _OPERATION_FAMILIES = ("latency", "depth", "burst")
 
@@ -106,6 +111,34 @@ def with_headlines(row: Measurement) -> Measurement:
         keys = [key for name, key in _HEADLINES if name == row.name]
     marked = {key: replace(row.metrics[key], headline=True) for key in keys if key in row.metrics}
     return replace(row, metrics={**row.metrics, **marked}) if marked else row
+
+
+def with_waits(row: Measurement, version: str) -> Measurement:
+    """A row that was studied for waits and stores none had none, unless a note says otherwise."""
+    keys = {"": "waits"}
+    if row.family == "compare":
+        keys = {"A: ": f"{BASELINE}waits", "B: ": "waits"} if _is_0_1(version) else {}
+    was_studied = row.operation or {"device", "events"} & set(row.metrics)
+    if not row.own or "call" not in row.metrics or not was_studied:
+        return row
+    implied = {
+        key: _waits_in([note.removeprefix(side) for note in row.notes if note.startswith(side)])
+        for side, key in keys.items()
+        if key not in row.metrics
+    }
+    return replace(row, implied=implied)
+
+
+def _is_0_1(version: str) -> bool:
+    return [int(part) for part in re.findall("[0-9]{1,9}", version)] < [0, 2]
+
+
+def _waits_in(notes: Sequence[str]) -> Metric:
+    count, at_least = 0.0, False
+    for match in filter(None, map(_WAITS.match, notes)):
+        count = round(int(match["times"] or 1) / int(match["calls"] or 1), 6)
+        at_least = bool(match["bound"] or match["uncounted"])
+    return Metric("ratio", count, count, count, "host", at_least=at_least, per_call=True)
 
 
 def _operation(row: Measurement) -> str:

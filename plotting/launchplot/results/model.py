@@ -39,6 +39,22 @@ class Metric:
     verdict: str = ""  # One of RATIO_VERDICTS, on a comparison's ratio.
     candidates: int = 1  # The interval was widened for this many.
     disturbed: bool = False  # Its measurement was.
+    per_call: bool = False  # It is a user's launches, waits or allocations, as a mean for one call.
+
+    @property
+    def preferred(self) -> str:
+        """As `better`. A file stores a count for one call as a ratio, which has no direction."""
+        return "lower" if self.per_call else self.better
+
+    @property
+    def tails(self) -> dict[str, float]:
+        """Those of p90 and p99 that rest on enough samples to be shown."""
+        stored = (("p90", self.p90, 10), ("p99", self.p99, 100))
+        return {
+            name: value
+            for name, value, fewest in stored
+            if value is not None and (self.samples is None or self.samples >= fewest)
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +85,12 @@ class Measurement:
     own: bool = False  # It is a user's, and not from launchbench's catalogue.
     operation: str = ""  # The user's name for the operation that it measures.
     disturbed: tuple[str, ...] = ()  # What touched it: neighbour, paused or clocks.
+    implied: Mapping[str, Metric] = field(default_factory=dict)  # Known, though not stored.
+
+    @property
+    def figures(self) -> Mapping[str, Metric]:
+        """The metrics, stored and implied. Runs are pooled and compared on these."""
+        return {**self.metrics, **self.implied} if self.implied else self.metrics
 
     @property
     def family(self) -> str:

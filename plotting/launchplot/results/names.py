@@ -8,6 +8,7 @@ from launchplot.results.model import AxisValue, Measurement
 from launchplot.units import format_setting
 
 BASELINE = "baseline_"  # In a comparison, A's times are named as B's with this in front.
+COUNTS = ("launches", "waits", "allocations")
 FRAMEWORKS = "frameworks/launch/through:"
 
 _AXIS = re.compile(r"([^\W\d]\w*):([^:].*)")

@@ -6,7 +6,13 @@ from pathlib import Path
 from launchplot.errors import InputError, NotAResultError
 from launchplot.results.fields import Fields
 from launchplot.results.machine import describe_machine
-from launchplot.results.migration import conclude, read_findings, with_headlines, with_owners
+from launchplot.results.migration import (
+    conclude,
+    read_findings,
+    with_headlines,
+    with_owners,
+    with_waits,
+)
 from launchplot.results.model import (
     RATIO_VERDICTS,
     TOO_NOISY,
@@ -19,15 +25,13 @@ from launchplot.results.model import (
     RunWarning,
     Verdict,
 )
-from launchplot.results.names import axes_in
+from launchplot.results.names import BASELINE, COUNTS, axes_in
 from launchplot.results.warnings import read_warnings
 from launchplot.text import printable
 
 SCHEMA = 1
 
 NO_INTERVAL = "none"
-_SAMPLES_FOR_P90 = 10
-_SAMPLES_FOR_P99 = 100
 
 # For files that leave out a metric's "side", "better" or "uncertainty".
 _HOST_METRICS = {"call", "returned", "rate", "cpu", "cpu_share", "depth", "per_call", "first_call"}
@@ -83,7 +87,19 @@ def _measurements(root: Fields, header: Fields) -> dict[str, Measurement]:
         rows = with_owners(rows)
     if not any(metric.headline for row in rows.values() for metric in row.metrics.values()):
         rows = {name: with_headlines(row) for name, row in rows.items()}
-    return rows
+    return {
+        name: with_waits(_with_counts_marked(row), header.text("version"))
+        for name, row in rows.items()
+    }
+
+
+def _with_counts_marked(row: Measurement) -> Measurement:
+    counts = {
+        key: replace(metric, per_call=True)
+        for key, metric in row.metrics.items()
+        if row.own and key.removeprefix(BASELINE) in COUNTS
+    }
+    return replace(row, metrics={**row.metrics, **counts}) if counts else row
 
 
 def _header(root: Fields, context: Fields) -> Fields:
@@ -163,10 +179,7 @@ def _metric(fields: Fields, key: str, timer_step_ns: float | None) -> Metric:
     uncertainty = fields.number("uncertainty")
     if uncertainty is None and unit == "ns" and key in _IN_TIMER_STEPS:
         uncertainty = timer_step_ns
-    samples = fields.number("samples")
-    has_p90 = samples is None or samples >= _SAMPLES_FOR_P90
-    has_p99 = samples is None or samples >= _SAMPLES_FOR_P99
-    quantiles = fields.numbers("quantiles") if has_p99 else ()
+    quantiles = fields.numbers("quantiles")
     return Metric(
         unit=unit,
         value=value,
@@ -179,9 +192,9 @@ def _metric(fields: Fields, key: str, timer_step_ns: float | None) -> Metric:
         unstable=fields.flag("unstable"),
         headline=fields.flag("headline"),
         uncertainty=max(uncertainty or 0.0, 0.0),
-        samples=samples,
-        p90=fields.number("p90") if has_p90 else None,
-        p99=fields.number("p99") if has_p99 else None,
+        samples=fields.number("samples"),
+        p90=fields.number("p90"),
+        p99=fields.number("p99"),
         max=fields.number("max"),
         quantiles=quantiles if len(quantiles) == 101 else (),
         verdict=verdict,
