@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 
 from launchplot.errors import InputError
 from launchplot.results import Measurement, Metric, Run
-from launchplot.results.migration import GRAPH_CHAIN, LAW, RATE, depth_law
+from launchplot.results.names import GRAPH_CHAIN, RATE
 from launchplot.results.warnings import disturbed_list
 from launchplot.units import format_count
 
 SHORTEST_CHECKED_BURST = 16
 
+LAW = "depth/law"
+_LAW_FIGURES = ("slots", "buffer_bytes", "launch_bytes")
 _LONG_CHAIN = 1000
 _BURST = re.compile(r"burst/launches:([1-9][0-9]{0,11})/kernel_ns:([0-9]{1,12})")
 
@@ -201,14 +203,12 @@ class Estimate:
 
 def depth_with(run: Run, size: int) -> Estimate:
     """By the law, or else as measured at the next size up."""
-    law = depth_law(run)
-    slots, buffer, launch = (law.get(key) for key in ("slots", "buffer_bytes", "launch_bytes"))
-    if isinstance(slots, float) and isinstance(buffer, float) and isinstance(launch, float):
+    if not (why := _why_no_law(run)):
+        slots, buffer, launch = (run.measurements[LAW].metrics[key].value for key in _LAW_FIGURES)
         if min(slots, buffer, size + launch) <= 0:
             raise InputError(f"{run.source}: the figures of {LAW} must be above zero")
         return Estimate(min(slots, float(math.floor(buffer / (size + launch)))))
 
-    why = _why_no_law(run)
     for measured, row in _by_size(run, "depth", "depth", "calls").items():
         if measured >= size:
             note = f"{why}, so the depth is the one measured with {format_count(measured)} bytes."
@@ -255,13 +255,17 @@ def _by_size(run: Run, family: str, key: str, unit: str) -> dict[float, Measurem
 
 
 def _why_no_law(run: Run) -> str:
-    row, law = run.catalogue_row(LAW), depth_law(run)
+    """Empty if the run found that the law holds."""
+    row = run.catalogue_row(LAW)
     if not row or row.status == "skipped":
         return f"The file has no {LAW}"
     if row.disturbed:
         return f"{LAW} was disturbed"
-    if not law:
-        return f"{LAW} gave no answer"
-    if law["holds"] is None:
+    answer = row.verdict.observed if row.verdict else ""
+    if answer == "yes" and all(key in row.metrics for key in _LAW_FIGURES):
+        return ""
+    if answer == "no":
+        return f"{LAW} does not hold on this machine"
+    if not answer and "slots" in row.metrics and "buffer_bytes" not in row.metrics:
         return f"{LAW} found no limit in bytes"
-    return f"{LAW} does not hold on this machine"
+    return f"{LAW} gave no answer"

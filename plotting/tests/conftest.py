@@ -11,6 +11,7 @@ import pytest
 
 from launchplot.chart_data.subjects import subjects_of
 from launchplot.cli import main
+from launchplot.report.answers import machine_answers
 from launchplot.report.sections import sections_for
 from launchplot.results.parsing import parse_run
 
@@ -206,3 +207,12 @@ def whole_report(tmp_path_factory, synthetic):
         (folder / f"{name}.json").write_text(json.dumps(run))
     assert main(["report", str(folder), "-o", str(folder / "report")]) == 0
     return folder / "report"
+
+
+@pytest.fixture
+def answers(outline):
+    def words(*results):
+        [subject] = outline(*results).subjects.catalogue
+        return " ".join(f"{each.headline}. {each.detail}" for each in machine_answers(subject))
+
+    return words

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from launchplot.report.answers import cause_answers_for
+from launchplot.report.answers import machine_answers
 
 DATA = json.loads((Path(__file__).parent / "data" / "causes.json").read_text())
 UNITS = {"slots": "calls", "error": "calls", "bytes": "bytes", "ratio": "ratio"}
@@ -21,7 +21,7 @@ def metric(key, figure):
 
 @pytest.fixture
 def invented(synthetic):
-    """A whole run with the rows of causes.json, edited as one of its cases says."""
+    """A whole run with the rows of causes.json, some of them set anew or disturbed."""
 
     def build(**case):
         result = synthetic()
@@ -39,22 +39,16 @@ def invented(synthetic):
     return build
 
 
-@pytest.mark.parametrize("case", DATA["cases"], ids=lambda case: case["why"])
-def test_findings_agree_with_launchbench(outline, invented, case):
-    [subject] = outline(invented(**case)).subjects.catalogue
-    found = next((each for each in subject.pooled.findings if each.code == case["code"]), None)
-    assert (found and {key: found.figures[key] for key in case["figures"]}) == case["figures"]
-    worded = {"depth_law", "gap_levels"} & {f.code for f in subject.pooled.findings}
-    assert len(cause_answers_for(subject)) == len(worded)
+def test_a_fleets_law_is_that_of_most_of_its_runs(answers, invented):
+    def told(*holds):
+        runs = [invented().keep("depth/law") for _ in holds]
+        for run, each in zip(runs, holds, strict=True):
+            run["findings"] = [{"code": "depth_law", "figures": {"holds": each}, "text": "So."}]
+        return answers(*runs)
 
-
-def test_a_fleets_law_holds_only_if_its_runs_agree(outline, invented):
-    def law(*answers):
-        runs = [invented(law=answer).keep("depth/law") for answer in answers]
-        return outline(*runs).subjects.catalogue[0].pooled.finding("depth_law")
-
-    assert law(*["yes"] * 7).figures["holds"] is True
-    assert law(*["yes"] * 6, "no") is None
+    assert told(*[True] * 7).startswith("two limits. So. 7 of 7 runs found this")
+    assert told(False, *[True] * 6).startswith("two limits. So. 6 of 7 runs found this")
+    assert told(*[True, False] * 4) == "unclear. The 8 runs disagree."
 
 
 def answers_on_pauses(outline, invented, *found):
@@ -63,7 +57,7 @@ def answers_on_pauses(outline, invented, *found):
         figures = {"cause": cause, "complete_ns": complete_ns, "complete_ratio": 6}
         figures |= {"cache_flush_ns": 40_000, "spin_ns": spin_ns, "warm_up_ns": 14_000}
         run["findings"] = [{"code": "pause_cost", "figures": figures}]
-    return [answer.detail for answer in cause_answers_for(outline(*runs).subjects.catalogue[0])]
+    return [answer.detail for answer in machine_answers(outline(*runs).subjects.catalogue[0])]
 
 
 @pytest.mark.parametrize(
@@ -84,22 +78,27 @@ def test_each_cause_of_a_pauses_cost_is_worded(outline, invented, cause, words):
     assert "spinning instead of sleeping (15.0 µs)" in answer
 
 
-def test_pooled_runs_say_of_a_pause_only_what_all_found(outline, invented):
-    some = [("host_sleep", 50_000, 15_000)] * 4
-    [answer] = answers_on_pauses(outline, invented, *some, *[("host", 70_000, None)] * 4)
-    assert "takes 60.0 µs" in answer
-    assert "the launch call itself" in answer
-    assert "What helps: an untimed warm-up" in answer
-    assert answers_on_pauses(outline, invented, *some, *some, ("gpu_idle", 50_000, None)) == []
+def test_pooled_runs_say_of_a_pause_what_most_found(outline, invented):
+    most = [("host_sleep", time, 15_000) for time in (90_000, 50_000, 60_000, 55_000, 70_000)]
+    [answer] = answers_on_pauses(outline, invented, *[("gpu_idle", 99_000, None)] * 2, *most)
+    assert all(words in answer for words in ("takes 60.0 µs", "thread's sleep, not", "5 of 7"))
 
 
-def test_the_ways_are_ranked_by_the_slower_side(outline, invented):
-    table = outline(invented()).table("graphs")
-    assert len(table) == 12
-    assert [table[place]["Mechanism"] for place in (0, 1, -1)] == [
-        *("a graph of dependent launches", "a graph, all side by side"),
-        "queued behind cuStreamWaitValue32",
+def test_the_ways_are_named_and_ranked_as_the_file_has_them(outline, invented):
+    def run(*paces):
+        result = invented().keep("gap/stream", "gap/graph")
+        result.row("gap/graph").update(name="gap/later", mechanism="a new way", needs="luck")
+        result["findings"] = [
+            {"code": "way_to_run", "measurement": name, "figures": {"pace_ns": pace}}
+            for name, pace in zip(("gap/stream", "gap/later"), paces, strict=True)
+        ]
+        return result
+
+    report = outline(run(500, 700), *[run(3000, 700)] * 6)
+    assert [(row["Mechanism"], row["Needs"]) for row in report.table("graphs")] == [
+        *(("a new way", "luck"), ("launches in a stream", "nothing"))
     ]
+    assert list(report.figures("graphs")) == ["From one kernel's start to the next"]
 
 
 def test_every_new_row_is_in_a_chart_of_the_outline(outline, invented, drawn):

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from launchplot.report.answers import answers_for, own_answers_for
+from launchplot.report.answers import machine_answers, own_answers
 
 ORDER = "semantics/kernel_order"
 
@@ -21,7 +21,7 @@ def test_no_answer_rests_on_a_disturbed_row(outline, synthetic):
     result = disturb(synthetic().keep(*names, "graph/chain/nodes:10"), *names)
     for runs in ([result], [result] * 7):
         [subject] = outline(*runs).subjects.catalogue
-        assert (subject.pooled.findings, answers_for(subject)) == ((), [])
+        assert (subject.pooled.findings, machine_answers(subject)) == ((), [])
 
 
 def test_a_fleet_pools_its_undisturbed_runs(outline, minimal):
@@ -38,10 +38,8 @@ def test_a_users_limit_is_in_doubt_and_a_comparison_has_no_answer(outline, own):
         own.row("latency/step", {}, times) | {"operation": "step"},
         own.row("compare/fused", {}, {"call_ratio": ratio}) | {"own": True},
     )
-    result.pop("findings", None)
     [subject] = outline(disturb(result, "latency/step", "compare/fused")).subjects.own
-    assert subject.pooled.finding("limit", "latency/step").figures["is_close"] is True
-    limit, comparison = own_answers_for(subject)
+    limit, comparison = own_answers(subject)
     assert (limit.headline, comparison.headline) == ("the host", "unclear")
     assert "disturbed" in limit.detail and "disturbed" in comparison.detail
 

@@ -1,87 +1,83 @@
-"""Conclusions: taken from the file where it has them, and else drawn by launchbench's rules."""
+"""Conclusions: the file's own, and those of several runs as one."""
 
-from pathlib import Path
+import random
 
 import pytest
-from pytest import approx
 
-from launchplot.report.answers import answers_for
-from launchplot.results import load_run
+from launchplot.report.answers import own_answers
 
-EARLIER = Path(__file__).parent / "data" / "launchbench-0.1.json"  # Some rows of a run on an H200.
 RATE = "rate/own_streams/threads:1"
 
 
-@pytest.fixture
-def answers(outline):
-    def words(*results):
-        [subject] = outline(*results).subjects.catalogue
-        return " ".join(f"{each.headline}. {each.detail}" for each in answers_for(subject))
-
-    return words
-
-
-def test_an_earlier_file_opens_whole():
-    run = load_run(EARLIER)
-    assert not any(row.own for row in run.measurements.values())
-    assert [(each.code, each.figures) for each in run.warnings] == [
-        ("unstable_timings", {"count": 34})
-    ]
-    rows = run.measurements.values()
-    assert {(r.name, key) for r in rows for key, m in r.metrics.items() if m.headline} == {
-        *(("latency/kernel", "call"), ("latency/kernel", "complete"), ("depth/kernel", "depth")),
-        *(("gap/stream", "gap"), ("gap/graph", "gap"), ("gap/dependent", "gap")),
-    }
-    copy = run.measurements["latency/copy/direction:h2d/memory:pinned/bytes:4096"]
-    assert copy.axes == {"direction": "h2d", "memory": "pinned", "bytes": 4096}
-    assert {finding.code: finding.figures for finding in run.findings} == {
-        "launch_cost": approx({"call_ns": 3533}, abs=1),
-        "launch_timing": approx(
-            {"complete_ns": 8794, "start_ns": 6321, "start_uncertainty_ns": 755}, abs=1
-        ),
-        "queue_size": {"depth": 1021, "at_least": False},
-        "launch_bound": approx({"period_ns": 3737, "gap_ns": 1495, "shorter_than_ns": 2242}, abs=1),
-        # (1310 + 3955 + 8023 + 6513 - 6427) / (9152 - 6427) is 4.9.
-        "graph_pays": {"nodes": 1, "replays": 5, "largest_nodes": 1000, "largest_replays": 1},
-    }
-
-
-@pytest.mark.parametrize(
-    ("call", "words"), [(1090, "keeps up with the device"), (1110, "kernels shorter than 110 ns")]
-)
-def test_a_stream_is_launch_bound_only_past_a_tenth(answers, synthetic, call, words):
-    assert words in answers(synthetic(call=call).keep("gap/stream", RATE))
-
-
-def test_a_graph_pays_from_the_size_after_its_last_loss(answers, synthetic):
-    result = synthetic().scale("graph/chain/nodes:2", "complete", 2)
-    # Building 5 nodes costs 48.5 µs more than a replay, and each replay saves 11 µs.
-    assert "graph of 5 kernels repays the cost of building it after 5 replays, and" in answers(
-        result
-    )
-    result.scale("graph/chain/nodes:1000", "complete", 9)
-    assert "A graph of 1000 kernels does not clearly beat" in answers(result)
-
-
 def test_the_files_findings_are_the_only_ones(answers, synthetic):
-    result = synthetic().keep("latency/kernel", "depth/kernel", "graph/chain/nodes:1")
+    result = synthetic().keep("graph/chain/nodes:1")
     result["findings"] = []
     assert answers(result) == answers(*[result] * 7) == ""
     result["findings"] = [
-        {"code": "queue_size", "figures": {"depth": 77, "at_least": True}},
-        {"code": "launch_cost", "figures": {"call_ns": "much"}},
+        {"code": "graph_pays", "figures": {"nodes": 77}, "text": "In the {writer's} words."},
+        {"code": "gap_levels", "figures": {"launches": 4}},  # It lacks figures.
         {"code": "from_a_later_release", "figures": {}},
     ]
-    assert answers(result) == "at least 77. No call had to wait, up to that many."
+    assert answers(result) == "77 kernels. In the {writer's} words."
 
 
-def test_a_fleet_is_concluded_on_from_its_medians(answers, synthetic):
-    runs = [synthetic(call=call).keep("gap/stream", RATE) for call in range(1000, 8000, 1000)]
-    assert "kernels shorter than 3.00 µs" in answers(*runs)
+def test_all_that_the_writer_found_on_an_operation_is_told(outline, own):
+    result = own.file(own.loop("a"))
+    result["findings"][0] |= {"figures": {"limit": "both in turn"}, "text": "They take turns."}
+    result["findings"].append({"code": "cycle", "measurement": "latency/a", "text": "Of 8 calls."})
+    [answer] = own_answers(outline(result).subjects.own[0])
+    assert (answer.headline, answer.detail) == ("both in turn", "They take turns. Of 8 calls.")
+    [answer] = own_answers(outline(result, *[own.file(own.loop("a"))] * 6).subjects.own[0])
+    assert (answer.headline, "8 calls" in answer.detail) == ("the host", False)
+
+
+def test_a_fleet_has_its_median_runs_finding(answers, synthetic):
+    calls = (7000, 1000, 2000, 6000, 4000, 3000, 5000)
+    runs = [synthetic(call=call).keep("gap/stream", RATE) for call in calls]
+    assert "shorter than 3.00 µs, the GPU waits for the host. 6 of 7 runs" in answers(*runs)
+
+
+@pytest.mark.parametrize("place", [0, 3, 6])
+def test_one_waiting_run_of_seven_does_not_turn_the_limit(outline, own, place):
+    runs = [own.file(own.operation("a", 100_000, 90_000)) for _ in range(7)]
+    runs[place] = own.file(own.operation("a", 5000, 90_000, waits=1))
+    report = outline(*runs)
+    [subject] = report.subjects.own
+    assert subject.metric("latency/a", "waits").value == 0
+    [answer] = own_answers(subject)
+    assert (answer.headline, "waiting" in answer.detail) == ("the host", False)
+    limit = report.sections["operations"].leading_tables[0].rows[0][1]
+    assert (limit.text, limit.small) == ("host", "6 of 7 runs")
+
+
+def test_a_pooled_limit_is_that_of_most_undisturbed_runs(outline, own):
+    rng = random.Random(0)
+    for _ in range(30):
+        on_host = [rng.random() < 0.5 for _ in range(rng.randint(7, 10))]
+        runs = [own.file(own.operation("a", 9000 if each else 1000, 3000)) for each in on_host]
+        for _ in range(rng.randint(0, 9)):
+            runs.append(own.file(own.operation("a", 9000, 3000) | {"disturbed": ["paused"]}))
+        rng.shuffle(runs)
+        lead = 2 * sum(on_host) - len(on_host)
+        expected = "the host" if lead > 0 else "the device" if lead < 0 else "unclear"
+        assert own_answers(outline(*runs).subjects.own[0])[0].headline == expected
+
+
+def test_pooled_notes_are_matched_by_their_codes(outline, own):
+    def run(times, *more):
+        notes = {"cold_l2": "Cold.", "waits": f"It waits {times} times."} | dict.fromkeys(more, "!")
+        return own.file(own.loop("a") | {"notes": [*notes.values()], "note_codes": [*notes]})
+
+    [subject] = outline(run(2, "only_here"), *[run(3)] * 6).subjects.own
+    assert subject.pooled.measurements["latency/a"].notes == (
+        "Cold.",
+        "It waits 2 times. Other runs have other figures.",
+    )
 
 
 def test_the_files_headlines_are_the_only_ones(outline, minimal):
     result = minimal()
+    result["families"] = []
     result.metric("gap/stream", "gap")["headline"] = True
     assert [axes.get_title("left") for axes in outline(*[result] * 7).figure("fleet").axes] == [
         "gap of gap/stream"

@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 from pytest import approx
 
-from launchplot.report.answers import own_answers_for
+from launchplot.report.answers import own_answers
 from launchplot.results import load_run
 
 SIZES = (256, 1024, 4096, 16384, 65536)
@@ -33,7 +33,7 @@ def shaded(axes):
 
 def test_the_answers_say_what_limits_and_what_helped(program):
     [subject] = program.subjects.own
-    answers = {each.question: each for each in own_answers_for(subject)}
+    answers = {each.question: each for each in own_answers(subject)}
     assert {question: each.headline for question, each in answers.items()} == {
         "What limits step?": "the host",
         "What limits solve?": "the device",
@@ -72,7 +72,7 @@ def test_the_turn_is_the_files_own_conclusion(outline, own, drawn):
     assert shaded(figure.axes[0]) == drawn.notes(figure.axes[0]) == []
 
 
-def test_a_fleets_limit_comes_from_its_medians(outline, own):
+def test_a_fleets_limit_is_its_median_runs(outline, own):
     calls = (1000, 1000, 8000, 9000, 9000, 9000, 9000)
     report = outline(*(own.file(own.operation("a", call, 3000)) for call in calls))
     [row] = report.table("operations")
@@ -80,24 +80,19 @@ def test_a_fleets_limit_comes_from_its_medians(outline, own):
     assert len(report.figure("own-fleet").axes) == 3
 
 
-@pytest.mark.parametrize(
-    ("call", "device", "waits", "limit", "is_close", "speedup"),
-    [
-        (4000, 3960, 0, "device", True, 4000 / 3960),
-        (4000, 3780, 0, "host", True, 4000 / 3780),
-        (4000, 5000, 0, "device", False, 1),
-        (15_000, 80_000, 1, "device", False, 1.25),  # It completes after 100 µs.
-        (25_000, 70_000, 1, "host", False, 100 / 70),
-        (4000, 0, 0, "host", False, None),
-    ],
-)
-def test_the_rule_for_the_limit(own, write, call, device, waits, limit, is_close, speedup):
-    result = own.file()
-    del result["findings"]
-    result["measurements"].append(own.operation("a", call, device, waits=waits))
-    figures = load_run(write("r.json", result)).finding("limit", "latency/a").figures
-    found = [figures[key] for key in ("limit", "is_close", "speedup_at_most")]
-    assert found == [limit, is_close, approx(speedup)]
+def test_a_loops_pace_counts_and_estimates_are_tabled(outline, own):
+    report = outline(own.file(own.loop("a", launches=417.25), own.operation("b", 4000, 2000)))
+    assert [row["Pace in a loop"] for row in report.table("operations")] == ["50.0 µs", "–"]
+    [row] = report.sections["operations"].leading_tables[1].rows
+    assert [cell.text for cell in row] == ["a", "417.25", "0", "0", "16.0 µs", "26.0 µs"]
+
+
+def test_the_pace_decides_whether_b_is_faster(outline, own):
+    row = own.comparison("a", 1.2, 1)
+    row["metrics"]["pace_ratio"] = own.metric(0.5, "ratio", verdict="better")
+    [answer] = own_answers(outline(own.file(row)).subjects.own[0])
+    assert answer.headline == "faster"
+    assert answer.detail.startswith("B's time in a loop is 50.0% shorter")
 
 
 def test_depths_and_bursts_are_drawn(operations, drawn):
@@ -145,22 +140,13 @@ def test_candidates_are_named_and_need_no_device_time(outline, own, drawn):
     assert drawn.marks(figure.axes[0]) == [[(0.5, 0), (1.5, 1)]]
 
 
-def test_a_swept_comparison_shows_ratios_and_each_sides_limit(outline, own, drawn):
+def test_a_swept_comparison_shows_ratios_and_each_sides_times(outline, own, drawn):
     rows = [own.comparison("a", 1, ratio, fill=fill) for fill, ratio in ((0.25, 1), (0.5, 3))]
     ratios, times = outline(own.file(*rows)).figures("comparisons").values()
     assert drawn.marks(ratios.axes[0])[1] == [(0.25, 1), (0.5, 3)]
     a, b = times.axes
-    assert (drawn.marks(a)[1], shaded(a)) == ([(0.25, 2000), (0.5, 2000)], [])
-    assert (drawn.marks(b)[1], shaded(b)) == ([(0.25, 2000), (0.5, 6000)], [(0.25, 0.5)])
-
-
-def test_a_side_that_may_be_waiting_for_the_device_gets_no_limit(outline, own, drawn):
-    rows = [own.comparison("a", 1, 1, n=n) for n in (1, 2)]
-    for row in rows:
-        times = {"call": 1_150_000, "complete": 1_155_000, "device": 1_000_000}
-        row["metrics"] |= {key: own.metric(time) for key, time in times.items()}
-    _, times = outline(own.file(*rows)).figures("comparisons").values()
-    assert [drawn.notes(axes) for axes in times.axes] == [["The host limits from 1 to 2."], []]
+    assert drawn.marks(a)[1] == [(0.25, 2000), (0.5, 2000)]
+    assert drawn.marks(b)[1] == [(0.25, 2000), (0.5, 6000)]
 
 
 def test_frameworks_beside_whole_runs(outline, synthetic, own, drawn):
@@ -217,7 +203,7 @@ def test_an_operation_called_kernel_is_not_the_empty_kernel(
 ):
     path = write("mine.json", called_kernel)
     run = load_run(path)
-    assert {finding.code for finding in run.findings} == {"limit"}
+    assert all(row.own for row in run.measurements.values())
     assert run.metric("depth/kernel", "depth") is None
     assert launchplot("predict", path, "--launches", 1, "--kernel-us", 1).refused("user's own")
 
@@ -251,14 +237,14 @@ def test_a_fleets_comparison_is_judged_as_one_runs_is(outline, own, ratios, word
 @pytest.mark.parametrize(("waits", "words"), [(1, "includes waiting"), (1 / 37, "leave out")])
 def test_a_rare_wait_is_not_said_to_be_in_the_calls_time(outline, own, waits, words):
     [subject] = outline(own.file(own.operation("a", 4000, 2000, waits=waits))).subjects.own
-    assert words in own_answers_for(subject)[0].detail
+    assert words in own_answers(subject)[0].detail
 
 
 @pytest.mark.parametrize(("uncertainty", "is_shown"), [(32, False), (200_000, True)])
 def test_an_uncertainty_wider_than_the_interval_is_shown(outline, own, uncertainty, is_shown):
     result = own.file(own.operation("a", 4000, 100_000))
     result.metric("latency/a", "device")["uncertainty"] = uncertainty
-    [table] = outline(result).sections["operations"].leading_tables
+    table = outline(result).sections["operations"].leading_tables[0]
     small = table.rows[0][table.header.index("Device")].small
     assert small == "99.0 µs to 101 µs" + " · ± 200 µs" * is_shown
 

@@ -10,7 +10,7 @@ import xml.etree.ElementTree as ElementTree
 import pytest
 
 from launchplot.errors import InputError
-from launchplot.report.answers import own_answers_for
+from launchplot.report.answers import own_answers
 from launchplot.results.inputs import MAX_NESTING, load_run, read_json
 
 NUMBERS = (0, -1, -5e17, 1e-300, 1e-9, 0.5, 7, 1e9, 9e17)
@@ -105,7 +105,7 @@ def test_any_edit_of_a_users_file_gives_a_result_or_one_line(launchplot, outline
         assert outcome.out.replace("\n", "").isprintable()
         if outcome.status == 0:
             report = outline(*[edited] * rng.choice((1, 7)))
-            assert any(map(own_answers_for, report.subjects.own))
+            assert any(map(own_answers, report.subjects.own))
             if attempt % 10 == 0:
                 assert list(filter(None, map(report.figure, report.charts)))
     assert statuses == {0, 2}

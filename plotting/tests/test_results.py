@@ -34,7 +34,7 @@ def test_synthetic_and_earlier_files_follow_the_published_schema(synthetic, own)
     mine = own.file(*own.program(), *own.frameworks())
     for result in (
         synthetic().keep("latency/kernel", "depth/kernel", "semantics/kernel_order"),
-        json.loads(RELEASED.read_bytes()),
+        *(json.loads(path.read_bytes()) for path in RELEASED.parent.glob("launchbench-*.json")),
         mine,
     ):
         assert not list(validator.iter_errors(result))

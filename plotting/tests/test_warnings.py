@@ -1,39 +1,9 @@
-"""Warnings, from their codes and from the sentences of files that have none."""
+"""Warnings, in the words of the file that has them."""
 
 import pytest
 
 from launchplot.results import load_run
 from launchplot.results.warnings import run_warnings
-
-# As launchbench 0.1 wrote them.
-SENTENCES = [
-    (
-        "invalid_queue_scale",
-        {"value": "3x"},
-        "CUDA_SCALE_LAUNCH_QUEUES=3x is invalid, and the driver ignores it. Use 0.25x, 0.5x, 2x "
-        "or 4x.",
-        "ignored CUDA_SCALE_LAUNCH_QUEUES=3x,",
-    ),
-    ("brief", {}, "--brief takes too few samples for figures worth quoting.", "Brief run"),
-    ("not_asynchronous", {}, "Launches are not asynchronous here, so", "CUDA_LAUNCH_BLOCKING"),
-    ("rank_shares_gpu", {}, "This rank shares its GPU with another rank", "one rank for each"),
-    ("gpu_shared", {}, "Another process is using the GPU, and its work", "an idle GPU"),
-    (
-        "busy_host",
-        {"cpu_share": 0.45},
-        "The host is busy: a spinning thread got 45% of a CPU, so every timing",
-        "got 45% of a CPU. Stop",
-    ),
-    ("one_cpu", {}, "This process has one CPU, which the driver's threads", "taskset"),
-    (
-        "numa",
-        {"node": 1},
-        "The CPU mask reaches beyond the GPU's NUMA node, so timings depend on where the thread "
-        "runs. Use numactl --cpunodebind=1.",
-        "--cpunodebind=1.",
-    ),
-    ("unstable_timings", {"count": 34}, "Unstable timings (~): 34. Before", "34 of the timings"),
-]
 
 
 @pytest.fixture
@@ -52,51 +22,46 @@ def texts(*runs):
     return [line.partition(": ")[2] for line in run_warnings(runs)]
 
 
-@pytest.mark.parametrize(("code", "figures", "sentence", "words"), SENTENCES)
-def test_a_code_and_its_earlier_sentence_read_alike(warned, code, figures, sentence, words):
-    coded = warned("a", (code, figures, "In any other words."))
-    earlier = warned("b", (code, figures, sentence), coded=False)
-    [text] = texts(coded, earlier)
-    assert words in text
+def test_a_warning_is_the_files_own_sentence(warned):
+    run = warned("a", ("later", {"x": 1}, "Mind {x}."), ("busy_host", {"cpu_share": "?"}, "Busy."))
+    assert texts(run) == [str(each) for each in run.warnings] == ["Mind {x}.", "Busy."]
 
 
-@pytest.mark.parametrize(
-    ("code", "figures", "words"),
-    [
-        ("mps", {}, "through MPS"),
-        ("confidential_computing", {}, "computing was on"),
-        ("host_clock", {"rate": 1.07}, "ran at 1.07 times"),
-        ("clocks_moved", {"least_mhz": 900, "most_mhz": 1980}, "between 900 and 1980 MHz"),
-        ("disturbed", {"count": 3}, "disturbed 3 of the"),
-    ],
-)
-def test_warnings_about_the_machine_are_worded(warned, code, figures, words):
-    [text] = texts(warned("a", (code, figures, "In any other words.")))
-    assert words in text
-
-
-def test_counts_and_shares_become_ranges_and_other_figures_stay_apart(warned):
+def test_warnings_that_differ_only_in_numbers_are_told_once(warned):
     runs = [
         warned(
             name,
-            ("unstable_timings", {"count": count}, name),
-            ("busy_host", {"cpu_share": count / 20}, name),
-            ("throttled", {"reasons": reasons}, name),
+            ("unstable_timings", {"count": count}, f"{count} varied."),
+            ("throttled", {"reasons": reasons}, f"Slowed by {reasons}."),
         )
-        for name, count, reasons in [("a", 12, "heat"), ("b", 3, "power"), ("c", 7, "heat")]
+        for name, count, reasons in [("a", 12, "heat"), ("b", 3, "power"), ("c", 12, "heat")]
     ]
-    unstable, busy, heat, power = run_warnings(runs)
-    assert f"{runs[2].source}: 3 to 12 of the timings" in unstable
-    assert "got 15% to 60% of a CPU" in busy
-    assert heat.startswith(f"{runs[0].source}, {runs[2].source}: ") and "(heat)" in heat
-    assert power.startswith(f"{runs[1].source}: ") and "(power)" in power
+    a, b, c = (run.source for run in runs)
+    assert run_warnings(runs) == [
+        f"{a}, {c}: 12 varied. The same holds, with other figures, for {b}.",
+        f"{a}, {c}: Slowed by heat.",
+        f"{b}: Slowed by power.",
+    ]
 
 
-def test_an_unknown_code_or_a_lost_figure_shows_the_sentence(warned):
-    run = warned("a", ("later", {"x": 1}, "Mind {x}."), ("busy_host", {"cpu_share": "?"}, "Busy."))
-    assert texts(run) == ["Mind {x}.", "Busy."]
+@pytest.mark.parametrize(
+    ("code", "sentence"),
+    [
+        ("busy_host", "The host is busy: a spinning thread got 45% of a CPU, so every timing"),
+        ("numa", "The CPU mask reaches beyond the GPU's NUMA node, so timings depend on"),
+        ("unstable_timings", "Unstable timings (~): 34. Before quoting one, run it again"),
+    ],
+)
+def test_the_first_releases_sentences_are_told_with_their_codes(warned, code, sentence):
+    first = warned("a", (code, {}, sentence), coded=False)
+    [text] = texts(first, warned("b", (code, {}, "In any other words.")))
+    assert text.startswith(sentence)
 
 
-def test_a_profiler_is_named_once(warned):
-    run = warned("a", ("profiler", {"name": "nsys"}, "Attached."), profiled=True, profiler="nsys")
-    assert texts(run) == ["Profiled run: nsys was attached, which adds to the cost of every call."]
+@pytest.mark.parametrize("coded", [True, False])
+def test_a_flag_is_told_once_with_its_sentence_or_without(warned, coded):
+    stated = [("profiler", {}, "A profiler is attached."), ("brief", {}, "--brief takes too few.")]
+    flags = {"profiled": True, "profiler": "nsys", "brief": True, "coded": coded}
+    assert texts(warned("a", *stated, **flags)) == [sentence for _, _, sentence in stated]
+    profiled, brief = texts(warned("b", **flags))
+    assert (profiled, brief[:9]) == ("Profiled run: nsys was attached.", "Brief run")

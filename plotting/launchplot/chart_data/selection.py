@@ -1,15 +1,16 @@
 """Picks the points, curves and sweeps that a chart shows out of the subjects."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from launchplot.chart_data.subjects import Subject
 from launchplot.results import Measurement, Metric
-from launchplot.results.migration import limit_figures
 from launchplot.results.model import AxisValue
 from launchplot.results.names import spell_value, without_axes
+
+SIDES = ("host", "device")
 
 _Held = tuple[tuple[str, AxisValue], ...]
 
@@ -62,33 +63,20 @@ class LimitsAlongAxis:
 
 
 def limit_of(subject: Subject, name: str) -> str:
-    """host, device, or empty where the run draws no conclusion."""
+    """As the file has it, such as host or device. Empty where it draws no conclusion."""
     finding = subject.pooled.finding("limit", name)
     limit = finding.figures.get("limit") if finding else None
-    return str(limit) if limit in ("host", "device") else ""
+    return limit if isinstance(limit, str) else ""
 
 
-def limit_in_comparison(prefix: str, subject: Subject, name: str) -> str:
-    """For one side of a comparison, on which a file has no finding. A's prefix is "baseline_"."""
-    row = subject.pooled.measurements.get(name)
-    metrics = row.metrics.items() if row and not row.disturbed else ()
-    side = {key.removeprefix(prefix): each for key, each in metrics if key.startswith(prefix)}
-    # A comparison does not record whether a call waits, so both readings must agree. But a call
-    # that is shorter than its work on the device cannot have waited for it.
-    plain, waiting = (limit_figures(side, waits).get("limit", "") for waits in (False, True))
-    return str(plain) if plain in ("device", waiting) else ""
-
-
-def limits_along(
-    subjects: Sequence[Subject], sweep: Sweep, limit_at: Callable[[Subject, str], str]
-) -> list[LimitsAlongAxis]:
+def limits_along(subjects: Sequence[Subject], sweep: Sweep) -> list[LimitsAlongAxis]:
     found = []
     for subject in subjects:
-        limits = sorted((x, limit_at(subject, name)) for name, x in sweep.positions.items())
+        limits = sorted((x, limit_of(subject, name)) for name, x in sweep.positions.items())
         stretches = []
         for limit, group in groupby(limits, key=lambda pair: pair[1]):
             places = [x for x, _ in group]
-            if limit:
+            if limit in SIDES:
                 stretches.append(Stretch(limit, places[0], places[-1]))
         if stretches:
             found.append(LimitsAlongAxis(subject, sweep.axis, stretches))

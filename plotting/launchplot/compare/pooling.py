@@ -2,13 +2,12 @@
 
 import math
 import statistics
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from launchplot.compare.rules import NO_DRIFT_THRESHOLD, RUNS_FOR_SPREAD
 from launchplot.results import Finding, Measurement, Metric, Run
-from launchplot.results.migration import conclude
 from launchplot.results.model import BETTER, SAME, TOO_NOISY, WORSE
 from launchplot.results.warnings import undisturbed_if_any
 from launchplot.units import COUNT_UNITS
@@ -17,6 +16,18 @@ from launchplot.units import COUNT_UNITS
 _T_FACTOR = {3: 4.303, 4: 3.182, 5: 2.776}
 _MAD_TO_DEVIATION = 1.4826  # For a normal distribution.
 _NEGLIGIBLE = 0.001  # Two copies of one kernel can differ by this share.
+
+# For a finding: the figure that is its answer, and the one that puts the runs in order. Where the
+# answer is a number, runs agree if they all have one.
+_ANSWER_AND_ORDER = {
+    "limit": ("limit", "speedup_at_most"),
+    "launch_bound": ("shorter_than_ns", "shorter_than_ns"),
+    "graph_pays": ("nodes", "nodes"),
+    "depth_law": ("holds", "slots"),
+    "pause_cost": ("cause", "complete_ns"),
+    "gap_levels": ("slow_ns", "slow_ns"),
+    "way_to_run": ("", "pace_ns"),
+}
 
 
 def median_interval(values: Sequence[float]) -> tuple[float, float]:
@@ -117,35 +128,69 @@ def pool_runs(runs: Sequence[Run]) -> Run:
         gathered = gather_metrics(rows).items()
         if metrics := {key: pool_metrics(found) for key, found in gathered if key in stored}:
             first = next(row for row in rows if row.metrics)
-            shared = tuple(n for n in first.notes if all(n in r.notes for r in rows if r.metrics))
+            notes = tuple(_shared_notes([row for row in rows if row.metrics]))
             answers = {row.verdict.observed for row in rows if row.verdict}
             verdict = first.verdict if len(answers) == 1 else None
             measurements[name] = replace(
-                first, metrics=metrics, notes=shared, verdict=verdict, series={}, implied={}
+                first,
+                metrics=metrics,
+                notes=notes,
+                note_codes=(),
+                verdict=verdict,
+                series={},
+                implied={},
             )
-    pooled = replace(runs[0], measurements=measurements)
-    # A conclusion that every run withheld is not drawn from their medians either.
-    drawn = {(finding.code, finding.measurement) for run in runs for finding in run.findings}
-    findings = (each for each in conclude(pooled) if (each.code, each.measurement) in drawn)
-    return replace(pooled, findings=(*findings, *_shared_pause_cost(runs)))
+    keys = dict.fromkeys((each.code, each.measurement) for run in runs for each in run.findings)
+    findings = (_pool_finding(runs, code, name) for code, name in keys)
+    return replace(runs[0], measurements=measurements, findings=tuple(filter(None, findings)))
 
 
-def _shared_pause_cost(runs: Sequence[Run]) -> list[Finding]:
-    """What all the runs found, with the medians of their figures.
+def _shared_notes(rows: Sequence[Measurement]) -> Iterator[str]:
+    """The notes that every run has. Those with one code are one note, whatever their figures."""
+    first, *others = (
+        dict(zip(row.note_codes or row.notes, row.notes, strict=True)) for row in rows
+    )
+    for code, note in first.items():
+        if all(notes.get(code) == note for notes in others):
+            yield note
+        elif all(code in notes for notes in others):
+            yield f"{note} Other runs have other figures."
 
-    launchbench draws it from single repetitions, which a pooled run lacks.
+
+def _pool_finding(runs: Sequence[Run], code: str, name: str) -> Finding | None:
+    """What most of the runs found, as the median run among them has it.
+
+    Each run's writer drew its findings, so none is drawn anew from the pooled figures.
     """
-    found = [finding for run in runs if (finding := run.finding("pause_cost"))]
-    causes = {finding.figures.get("cause") for finding in found}
-    if len(causes) > 1 and causes <= {"host", "host_sleep", "host_caches"}:
-        causes = {"host"}
-    if len(causes) != 1:
-        return []
-    figures: dict[str, float | str | bool | None] = {}
-    for key in found[0].figures:
-        values = [value for finding in found if (value := finding.number(key)) is not None]
-        figures[key] = statistics.median(values) if len(values) == len(found) else None
-    return [Finding("pause_cost", {**figures, "cause": causes.pop()})]
+    if name:
+        votes = [run.finding(code, name) for run in _runs_that_measured(runs, name)]
+    else:  # A run without it may have been filtered or disturbed, so that is no answer.
+        votes = [finding for run in runs if (finding := run.finding(code))]
+    answer_key, order_key = _ANSWER_AND_ORDER.get(code, ("", ""))
+
+    def answer_of(finding: Finding) -> object:
+        answer = finding.figures.get(answer_key)
+        return "a number" if isinstance(answer, float) else answer
+
+    drawn = [each for each in votes if each]
+    if 2 * len(drawn) <= len(votes):
+        return None
+    [(commonest, count)] = Counter(map(answer_of, drawn)).most_common(1)
+    if 2 * count <= len(votes):
+        return Finding(code, {}, name, f"The {len(votes)} runs disagree.", "the runs disagree")
+    agreeing = [each for each in drawn if answer_of(each) == commonest]
+    median = sorted(agreeing, key=lambda each: each.number(order_key) or 0)[(count - 1) // 2]
+    share = f"{count} of {len(votes)} runs"
+    text = (
+        median.text and f"{median.text} {share} found this, and the figures are the median run's."
+    )
+    return replace(median, text=text, share=share if count < len(votes) else "")
+
+
+def _runs_that_measured(runs: Sequence[Run], name: str) -> Sequence[Run]:
+    """Disturbed ones count only where there are no others."""
+    rows = [(run, row) for run in runs if (row := run.measurements.get(name)) and row.metrics]
+    return [run for run, row in rows if not row.disturbed] or [run for run, _ in rows]
 
 
 def by_gpu_model(runs: Iterable[Run]) -> dict[str, list[Run]]:

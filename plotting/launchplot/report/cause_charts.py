@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
+from launchplot.chart_data.selection import rows_of
 from launchplot.chart_data.subjects import Subject
 from launchplot.report.charts import Chart, dots, listed_dots
-from launchplot.results.migration import WAYS_TO_RUN
 
 _TIMES = {"call": "call: until it returns", "complete": "complete: until it is done"}
 _PAUSES = {
@@ -16,10 +16,15 @@ _PAUSES = {
     "cache_flush": "no pause, but the CPU's caches are emptied",
     "sleep_warm_up": "it sleeps, then warms up in another stream",
 }
-_GAPS = {
-    **{name: mechanism for name, (mechanism, _) in WAYS_TO_RUN.items()},
-    "gap/dependent/wait:no": "dependent launches that skip their wait",
-}
+_LEVELS = r"gap/(\w+/(?:streams_used|other_launches):.*)"
+_NO_WAIT = "gap/dependent/wait:no"
+
+
+def _draw_gaps(subjects: Sequence[Subject]) -> Figure | None:
+    labels = {name: row.mechanism for name, row in rows_of(subjects).items() if row.mechanism}
+    labels[_NO_WAIT] = "dependent launches that skip their wait"
+    title = "From one kernel's start to the next"
+    return listed_dots(title, labels, {"gap": "start to start"})(subjects)
 
 
 def _draw_updates(subjects: Sequence[Subject]) -> Figure | None:
@@ -66,12 +71,11 @@ LATENCY_CHARTS = (
     ),
 )
 
-_LEVELS = r"gap/(\w+/(?:streams_used|other_launches):.*)"
-GRAPH_ROWS = "|".join([*_GAPS, _LEVELS, r"graph/(wide|fork_join|update_node)/.*"])
+GRAPH_ROWS = "|".join([_NO_WAIT, _LEVELS, r"graph/(wide|fork_join|update_node)/.*"])
 GAP_CHARTS = (
     Chart(
         "gap",
-        listed_dots("From one kernel's start to the next", _GAPS, {"gap": "start to start"}),
+        _draw_gaps,
         "Small kernels. Except with the persistent kernel, they are queued ahead of time, so the "
         "host plays no part.",
     ),

@@ -3,16 +3,17 @@
 A new measurement or family needs no entry here. It is charted from its axes.
 """
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
-from launchplot.figures.burst import draw_burst
+from launchplot.figures.burst import draw_burst, draw_prediction
 from launchplot.figures.launch import draw_launch
-from launchplot.figures.prediction import draw_prediction
 from launchplot.figures.tails import draw_tails
 from launchplot.figures.wall import draw_wall
 from launchplot.report import cause_charts
 from launchplot.report.charts import Chart, Curves, dots, sweeps
+from launchplot.results import Measurement
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Topic:
     pattern: str  # A measurement belongs to the first topic that matches its whole name.
     charts: tuple[Chart, ...] = ()
     families: tuple[str, ...] = ()  # It also takes the rows of these that no topic matches.
+
+    def expects(self, row: Measurement) -> bool:
+        """The file itself says which rows are ways to run small kernels."""
+        return (
+            self.anchor == "graphs" if row.mechanism else bool(re.fullmatch(self.pattern, row.name))
+        )
 
 
 _SPIN = "latency/spin/kernel_ns:"

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from launchplot.chart_data.selection import (
     Panel,
     Sweep,
-    limit_in_comparison,
-    limit_of,
     limits_along,
     sweeps_among,
     units_of,
@@ -27,7 +24,12 @@ from launchplot.results.names import BASELINE, short_name
 
 _HOST_AND_DEVICE = {"call": "host (call)", "device": "device"}
 _AGAINST_EMPTY = {"call_ratio": "call", "complete_ratio": "complete"}
-_B_OVER_A = {"call_ratio": "call", "device_ratio": "device", "complete_ratio": "complete"}
+_B_OVER_A = {
+    "pace_ratio": "pace",
+    "call_ratio": "call",
+    "device_ratio": "device",
+    "complete_ratio": "complete",
+}
 
 _TIMES_CAPTION = (
     "The host's time is spent inside the call. The device's is what one call keeps it busy for "
@@ -61,7 +63,7 @@ def comparison_charts(subjects: Sequence[Subject], rows: Sequence[Measurement]) 
         times = [_side_panel(subjects, sweep, side) for sweep in group for side in "AB"]
         name = short_name(stem)
         charts += curve_charts(f"{name}: B's time over A's, by {axis}", ratios, _PAIRS_CAPTION)
-        charts += curve_charts(f"{name}: the times of A and B, by {axis}", times, _caption(times))
+        charts += curve_charts(f"{name}: the times of A and B, by {axis}", times, _TIMES_CAPTION)
     return charts
 
 
@@ -74,11 +76,10 @@ def _side_panel(subjects: Sequence[Subject], sweep: Sweep, side: str) -> Panel:
         title=", ".join(filter(None, (side, panel.title))),
         log=True,
         one_scale=True,
-        limits=limits_along(subjects, sweep, partial(limit_in_comparison, prefix)),
     )
 
 
-def _caption(panels: Sequence[Panel], times: str = _TIMES_CAPTION) -> str:
+def _caption(panels: Sequence[Panel], times: str) -> str:
     turns = any(len(limits.stretches) > 1 for panel in panels for limits in panel.limits)
     return times + _LIMIT_CAPTION * turns
 
@@ -105,7 +106,7 @@ def _latency_charts(subjects: Sequence[Subject], rows: Sequence[Measurement]) ->
             subjects,
             "Each operation's times",
             single,
-            times | {"complete": "complete"},
+            {"pace": "pace", **times, "complete": "complete"},
             caption,
             one_scale=True,
         ),
@@ -115,7 +116,7 @@ def _latency_charts(subjects: Sequence[Subject], rows: Sequence[Measurement]) ->
             replace(
                 panel_of(subjects, sweep, times, "time for one call"),
                 log=True,
-                limits=limits_along(subjects, sweep, limit_of),
+                limits=limits_along(subjects, sweep),
             )
             for sweep in group
         ]

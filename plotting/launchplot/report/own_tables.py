@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from launchplot.chart_data.selection import limit_of
 from launchplot.chart_data.subjects import Subject
@@ -12,6 +13,19 @@ from launchplot.results.model import BETTER, WORSE
 from launchplot.results.names import BASELINE, FRAMEWORKS, label_of
 from launchplot.units import format_metric, format_value
 
+_TIMES = {
+    "pace": "Pace in a loop",
+    "call": "Host (call)",
+    "device": "Device",
+    "complete": "Complete",
+}
+_DETAILS = {
+    "launches": "Launches",
+    "waits": "Waits",
+    "allocations": "Allocations",
+    "as_graph": "Device, as a graph (estimate)",
+    "device_cold": "Device, with an empty L2 cache",
+}
 _VERDICT_STYLES = {BETTER: "marked", WORSE: "differs"}
 
 
@@ -20,15 +34,26 @@ def operation_table(subjects: Sequence[Subject], names: Sequence[str]) -> Table:
         finding = subject.pooled.finding("limit", row.name)
         speedup = finding.number("speedup_at_most") if finding else None
         is_close = bool(finding and finding.figures.get("is_close"))
+        remarks = ("in doubt" * is_close, finding.share if finding else "")
         return [
-            Cell(limit_of(subject, row.name) or "–", "in doubt" * is_close, "answer"),
+            Cell(limit_of(subject, row.name) or "–", "; ".join(filter(None, remarks)), "answer"),
             Cell("–" if speedup is None else f"{format_value(speedup, 'ratio')}×"),
-            *(brief_cell(row.metrics.get(k)) for k in ("call", "device", "complete", "waits")),
+            *(brief_cell(row.metrics.get(key)) for key in _TIMES),
         ]
 
-    header = ("Limit", "A faster host gains at most", "Host (call)", "Device", "Complete")
-    latencies = [name for name in names if name.startswith("latency/")]
-    return _by_row(subjects, latencies, ("Operation", *header, "Waits in a call"), cells)
+    header = ("Operation", "Limit", "A faster host gains at most", *_TIMES.values())
+    return _by_row(subjects, [name for name in names if name.startswith("latency/")], header, cells)
+
+
+def count_table(subjects: Sequence[Subject], names: Sequence[str]) -> Table:
+    """The operations that have a count, or a device time in other conditions."""
+
+    def cells(_: Subject, row: Measurement) -> list[Cell]:
+        return [brief_cell(row.metrics.get(key)) for key in _DETAILS]
+
+    having = [n for n in names if any(s.metric(n, key) for s in subjects for key in _DETAILS)]
+    table = _by_row(subjects, having, ("Operation", *_DETAILS.values()), cells, notes=False)
+    return replace(table, title="In one call")
 
 
 def comparison_table(subjects: Sequence[Subject], names: Sequence[str]) -> Table:
@@ -47,7 +72,8 @@ def comparison_table(subjects: Sequence[Subject], names: Sequence[str]) -> Table
             found.append(Cell(sentences[key], " · ".join(details), style))
         return found
 
-    return _by_row(subjects, names, ("Comparison", "Host (call)", "Device", "Complete"), cells)
+    header = [_TIMES[key.removesuffix("_ratio")] for key in COMPARED]
+    return _by_row(subjects, names, ("Comparison", *header), cells)
 
 
 def framework_labels(rows: Iterable[Measurement]) -> dict[str, str]:
@@ -83,9 +109,14 @@ def _by_row(
     names: Sequence[str],
     header: Sequence[str],
     cells: Callable[[Subject, Measurement], list[Cell]],
+    notes: bool = True,
 ) -> Table:
     rows = [
-        [Cell(label_of(row), " ".join(row.notes)), Cell(subject.label), *cells(subject, row)]
+        [
+            Cell(label_of(row), " ".join(row.notes) * notes),
+            Cell(subject.label),
+            *cells(subject, row),
+        ]
         for name in names
         for subject in subjects
         if (row := subject.pooled.measurements.get(name)) and row.metrics

@@ -10,7 +10,7 @@ import jinja2
 from launchplot import __version__
 from launchplot.chart_data.subjects import Subject, Subjects, generation_order, subjects_of
 from launchplot.figures.frame import colour
-from launchplot.report.answers import Answer, answers_for, cause_answers_for, own_answers_for
+from launchplot.report.answers import Answer, machine_answers, own_answers
 from launchplot.report.pictures import draw_pictures
 from launchplot.report.sections import sections_for
 from launchplot.results.inputs import Inputs
@@ -60,11 +60,8 @@ def write_report(inputs: Inputs, directory: Path) -> Path:
 def _cards(subjects: Subjects) -> list[tuple[Subject, list[Answer]]]:
     apart = subjects.told_apart()
     own = apart[len(subjects.catalogue) :][: len(subjects.own)]
-    cards = [
-        (subject, answers_for(subject) + cause_answers_for(subject))
-        for subject in subjects.catalogue
-    ]
-    cards += [(subject, answers) for subject in own if (answers := own_answers_for(subject))]
+    cards = [(subject, machine_answers(subject)) for subject in subjects.catalogue]
+    cards += [(subject, answers) for subject in own if (answers := own_answers(subject))]
     return sorted(cards, key=lambda card: generation_order(card[0].pooled))
 
 

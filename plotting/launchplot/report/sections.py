@@ -1,6 +1,5 @@
 """Deals the measurements out to the report's sections."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -76,8 +75,8 @@ def _catalogue_sections(subjects: Sequence[Subject]) -> Iterator[Section]:
     unexpected = list(rows_of(subjects).values())
     expected: dict[Topic, list[Measurement]] = {}
     for topic in TOPICS:
-        expected[topic] = [row for row in unexpected if re.fullmatch(topic.pattern, row.name)]
-        unexpected = [row for row in unexpected if not re.fullmatch(topic.pattern, row.name)]
+        expected[topic] = [row for row in unexpected if topic.expects(row)]
+        unexpected = [row for row in unexpected if not topic.expects(row)]
     for topic, rows in expected.items():
         more = [row for row in unexpected if row.family in topic.families]
         charts = [*topic.charts, *_named(topic.anchor, family_charts(subjects, topic.title, more))]
@@ -112,7 +111,8 @@ def _families(subjects: Sequence[Subject]) -> Mapping[str, Family]:
 
 def _operation_section(subjects: Sequence[Subject], rows: Sequence[Measurement]) -> Section:
     charts = _named("operations", operation_charts(subjects, rows))
-    leading = [own_tables.operation_table(subjects, [row.name for row in rows])]
+    names = [row.name for row in rows]
+    leading = [own_tables.operation_table(subjects, names), own_tables.count_table(subjects, names)]
     found = _tables(subjects, rows)
     if len(leading[0].rows) > _MOST_LEADING_ROWS:  # The charts say it faster.
         leading, found = [], [*leading, *found]

@@ -13,7 +13,6 @@ from launchplot.prediction import (
     measured_bursts,
 )
 from launchplot.results.machine import facts_of
-from launchplot.results.migration import WAYS_TO_RUN
 from launchplot.results.model import Metric
 from launchplot.text import some_of
 from launchplot.units import (
@@ -24,7 +23,7 @@ from launchplot.units import (
     resolving_digits,
 )
 
-_HEADER = (
+_WAYS_HEADER = (
     "Mechanism",
     "The host's time for each kernel",
     "From kernel to kernel on the GPU",
@@ -167,21 +166,22 @@ def brief_cell(metric: Metric | None) -> Cell:
 
 
 def ways_tables(subjects: Sequence[Subject]) -> list[Table]:
-    """One for each GPU, in the order of its findings. The figure that sets the pace is shaded."""
+    """One for each GPU, best first. The figure that sets the pace is shaded."""
     tables = []
     for subject in subjects:
         rows = []
-        for finding in subject.pooled.findings:
+        ways = [each for each in subject.pooled.findings if each.code == "way_to_run"]
+        for finding in sorted(ways, key=lambda each: each.number("pace_ns") or 0):
             name = finding.measurement
             host, gap, set_up = (subject.metric(name, k) for k in ("host_time", "gap", "set_up"))
-            if finding.code != "way_to_run" or name not in WAYS_TO_RUN or not host or not gap:
+            if not host or not gap:
                 continue
-            mechanism, needs = WAYS_TO_RUN[name]
+            row = subject.pooled.measurements[name]
             times = [brief_cell(each) for each in (host, gap, set_up)]
             slower = int(gap.value >= host.value)
             times[slower] = Cell(times[slower].text, times[slower].small, "figure brief marked")
-            rows.append([Cell(mechanism, name), *times, Cell(needs)])
+            rows.append([Cell(row.mechanism or name, name), *times, Cell(row.needs)])
         title = f"Ways to run 200 small kernels on {subject.label}"
         note = "Best first. The slower of host and GPU sets the pace, and is shaded."
-        tables.append(Table(_HEADER, rows, title, note=note))
+        tables.append(Table(_WAYS_HEADER, rows, title, note=note))
     return tables

@@ -78,6 +78,7 @@ class Measurement:
     status: str  # ok, skipped or failed
     reason: str = ""
     notes: tuple[str, ...] = ()
+    note_codes: tuple[str, ...] = ()  # One for each note, or none at all.
     metrics: Mapping[str, Metric] = field(default_factory=dict)  # Empty unless status is ok.
     verdict: Verdict | None = None  # A broken promise has failed, and keeps its verdict.
     series: Mapping[str, Sequence[float]] = field(default_factory=dict)  # In ns.
@@ -85,6 +86,8 @@ class Measurement:
     own: bool = False  # It is a user's, and not from launchbench's catalogue.
     operation: str = ""  # The user's name for the operation that it measures.
     disturbed: tuple[str, ...] = ()  # What touched it: neighbour, paused or clocks.
+    mechanism: str = ""  # For one of the ways to run small kernels: its name in words,
+    needs: str = ""  # and what a program needs in order to use it.
     implied: Mapping[str, Metric] = field(default_factory=dict)  # Known, though not stored.
 
     @property
@@ -109,6 +112,8 @@ class Finding:
     code: str
     figures: Figures
     measurement: str = ""
+    text: str = ""  # The writer's sentences for it.
+    share: str = ""  # "6 of 7 runs", where pooled runs did not all find this.
 
     def number(self, key: str) -> float | None:
         value = self.figures.get(key)
@@ -120,6 +125,9 @@ class RunWarning:
     code: str  # Empty where there is only the sentence.
     sentence: str
     figures: Figures = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return self.sentence
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from launchplot.units import format_setting
 
 BASELINE = "baseline_"  # In a comparison, A's times are named as B's with this in front.
 COUNTS = ("launches", "waits", "allocations")
+RATE = "rate/own_streams/threads:1"
+GRAPH_CHAIN = "graph/chain/nodes:"
 FRAMEWORKS = "frameworks/launch/through:"
 
 _AXIS = re.compile(r"([^\W\d]\w*):([^:].*)")

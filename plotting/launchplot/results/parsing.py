@@ -6,18 +6,13 @@ from pathlib import Path
 from launchplot.errors import InputError, NotAResultError
 from launchplot.results.fields import Fields
 from launchplot.results.machine import describe_machine
-from launchplot.results.migration import (
-    conclude,
-    read_findings,
-    with_headlines,
-    with_owners,
-    with_waits,
-)
+from launchplot.results.migration import migrate
 from launchplot.results.model import (
     RATIO_VERDICTS,
     TOO_NOISY,
     AxisValue,
     Family,
+    Finding,
     Gpu,
     Measurement,
     Metric,
@@ -26,7 +21,7 @@ from launchplot.results.model import (
     Verdict,
 )
 from launchplot.results.names import BASELINE, COUNTS, axes_in
-from launchplot.results.warnings import read_warnings
+from launchplot.results.warnings import flagged_warnings, read_warnings
 from launchplot.text import printable
 
 SCHEMA = 1
@@ -45,12 +40,6 @@ def parse_run(document: object, path: Path) -> Run:
     context = root.child("context")
     header = _header(root, context)
     measurements = _measurements(root, header)
-    edited = [
-        RunWarning("", f"{key} of {name} lies outside its own interval, which is ignored.")
-        for name, row in measurements.items()
-        for key, metric in row.metrics.items()
-        if metric.interval == NO_INTERVAL
-    ]
     gpu = header.required_child("gpu")
     run = Run(
         path=path,
@@ -61,14 +50,27 @@ def parse_run(document: object, path: Path) -> Run:
         stopped_by=header.text("stopped_by"),
         profiled=header.flag("profiled"),
         facts=describe_machine(context),
-        warnings=(*read_warnings(header), *edited),
+        warnings=read_warnings(header),
         families=tuple(
             Family(name, entry.text("title") or name, entry.text("description"))
             for entry in root.children("families")
             if (name := entry.text("name"))
         ),
+        findings=tuple(map(_finding, root.children("findings"))),
     )
-    return replace(run, findings=read_findings(root) if root.has("findings") else conclude(run))
+    run = migrate(run, root)
+    edited = [
+        RunWarning("", f"{key} of {name} lies outside its own interval, which is ignored.")
+        for name, row in measurements.items()
+        for key, metric in row.metrics.items()
+        if metric.interval == NO_INTERVAL
+    ]
+    return replace(run, warnings=(*flagged_warnings(header, run.warnings), *run.warnings, *edited))
+
+
+def _finding(entry: Fields) -> Finding:
+    figures = entry.child("figures").scalars()
+    return Finding(entry.text("code"), figures, entry.text("measurement"), entry.text("text"))
 
 
 def _measurements(root: Fields, header: Fields) -> dict[str, Measurement]:
@@ -81,25 +83,8 @@ def _measurements(root: Fields, header: Fields) -> dict[str, Measurement]:
         name = Fields(entry, f"{root.where}: measurements[{index}]").required_text("name")
         if name in rows:
             raise InputError(f"{root.where}: the measurement {name} appears twice")
-        rows[name] = parse_measurement(Fields(entry, f"{root.where}: {name}"), name, timer_step_ns)
-
-    if not root.has("families") and not any(row.own for row in rows.values()):
-        rows = with_owners(rows)
-    if not any(metric.headline for row in rows.values() for metric in row.metrics.values()):
-        rows = {name: with_headlines(row) for name, row in rows.items()}
-    return {
-        name: with_waits(_with_counts_marked(row), header.text("version"))
-        for name, row in rows.items()
-    }
-
-
-def _with_counts_marked(row: Measurement) -> Measurement:
-    counts = {
-        key: replace(metric, per_call=True)
-        for key, metric in row.metrics.items()
-        if row.own and key.removeprefix(BASELINE) in COUNTS
-    }
-    return replace(row, metrics={**row.metrics, **counts}) if counts else row
+        rows[name] = _measurement(Fields(entry, f"{root.where}: {name}"), name, timer_step_ns)
+    return rows
 
 
 def _header(root: Fields, context: Fields) -> Fields:
@@ -120,15 +105,17 @@ def _header(root: Fields, context: Fields) -> Fields:
     return header
 
 
-def parse_measurement(row: Fields, name: str, timer_step_ns: float | None) -> Measurement:
+def _measurement(row: Fields, name: str, timer_step_ns: float | None) -> Measurement:
     status = row.choice("status", ("ok", "skipped", "failed"), "")
     if not status:
         row.refuse("status", "ok, skipped or failed")
+    operation = row.text("operation")
+    own = row.flag("own") or bool(operation)
     metrics = {}
     if status == "ok" and row.has("metrics"):
         for raw_key, value in row.required_child("metrics").raw.items():
             key = printable(raw_key)
-            metrics[key] = _metric(Fields(value, f"{row.where}: {key}"), key, timer_step_ns)
+            metrics[key] = _metric(Fields(value, f"{row.where}: {key}"), key, own, timer_step_ns)
     if disturbed := _disturbances(row):
         metrics = {
             key: replace(metric, disturbed=True, verdict=metric.verdict and TOO_NOISY)
@@ -137,19 +124,22 @@ def parse_measurement(row: Fields, name: str, timer_step_ns: float | None) -> Me
     series = row.child("series")
     in_ns = [key for key in series.raw if status == "ok" and series.child(key).text("unit") == "ns"]
     has_verdict = status != "skipped" and row.has("verdict")
-    operation = row.text("operation")
+    notes, codes = row.texts("notes"), row.texts("note_codes")
     return Measurement(
         name=name,
         status=status,
         reason=row.text("reason"),
-        notes=row.texts("notes"),
+        notes=notes,
+        note_codes=codes if len(codes) == len(notes) else (),
         metrics=metrics,
         verdict=_verdict(row.required_child("verdict")) if has_verdict else None,
         series={printable(key): series.child(key).numbers("values") for key in in_ns},
         axes=_axes(row) or axes_in(name, operation),
-        own=row.flag("own") or bool(operation),
+        own=own,
         operation=operation,
         disturbed=disturbed,
+        mechanism=row.text("mechanism"),
+        needs=row.text("needs"),
     )
 
 
@@ -165,7 +155,7 @@ def _axes(row: Fields) -> dict[str, AxisValue]:
     return {axis: value for axis, value in values.items() if isinstance(value, float | str)}
 
 
-def _metric(fields: Fields, key: str, timer_step_ns: float | None) -> Metric:
+def _metric(fields: Fields, key: str, own: bool, timer_step_ns: float | None) -> Metric:
     unit = fields.required_text("unit")
     value, low, high = (fields.required_number(part) for part in ("value", "low", "high"))
     if low > high:
@@ -199,6 +189,7 @@ def _metric(fields: Fields, key: str, timer_step_ns: float | None) -> Metric:
         quantiles=quantiles if len(quantiles) == 101 else (),
         verdict=verdict,
         candidates=int(fields.number("candidates") or 1),
+        per_call=own and key.removeprefix(BASELINE) in COUNTS,
     )
 
 
