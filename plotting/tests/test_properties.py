@@ -11,7 +11,7 @@ import pytest
 
 from launchplot.errors import InputError
 from launchplot.report.answers import own_answers
-from launchplot.results.inputs import MAX_NESTING, load_run, read_json
+from launchplot.results.inputs import load_run
 
 NUMBERS = (0, -1, -5e17, 1e-300, 1e-9, 0.5, 7, 1e9, 9e17)
 ODD = (
@@ -117,20 +117,3 @@ def test_a_file_cut_anywhere_is_called_truncated(small, write, pack):
     for length in random.Random(0).sample(range(2, len(data)), 200):
         with pytest.raises(InputError, match="truncated"):
             load_run(write("cut.json", data[:length]))
-
-
-def test_brackets_in_strings_do_not_count_as_nesting(write):
-    rng = random.Random(0)
-    for _ in range(200):
-        depth = MAX_NESTING + rng.randint(-1, 1)
-        document = 0
-        for _ in range(depth):
-            text = "".join(rng.choices('[]{}"\\µ', k=rng.randint(0, 5)))
-            document = rng.choice(([text, document], {text: document}))
-        text = json.dumps(document, ensure_ascii=False)
-        path = write("nested.json", text.encode(rng.choice(("utf-8", "utf-16"))))
-        if depth <= MAX_NESTING:
-            assert read_json(path, 10**6) == document
-        else:
-            with pytest.raises(InputError, match="nested deeper"):
-                read_json(path, 10**6)

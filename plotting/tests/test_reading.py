@@ -2,11 +2,12 @@ import gzip
 import json
 import math
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from launchplot.errors import InputError
-from launchplot.results.inputs import MAX_NESTING, MAX_RESULT_BYTES, load_run, read_json
+from launchplot.results.inputs import MAX_RESULT_BYTES, load_run
 
 RESAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -45,7 +46,8 @@ def test_a_resaved_file_reads_the_same(minimal, write, resave):
         (b'{"context": {"launchbench": {"schema": 2}}}', "schema 2 is newer"),
         (b'{"context": {"launchbench": {"schema": "1"}}}', '"schema" must be a number'),
         (b'{"context": {"launchbench": {"schema": 1}}}', '"measurements" is missing'),
-        (b"[" * 100_000, "nested deeper"),
+        (b"[" * 1_000_000, "nested deeper"),
+        (b'{"a":' * 1_000_000 + b"1" + b"}" * 1_000_000, "nested deeper"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -99,22 +101,12 @@ def test_side_and_direction_are_inferred(minimal, write):
     }
 
 
-def test_the_size_limit_holds_before_and_after_unzipping(write):
-    fits = b"[" + b" " * 998 + b"]"
-    assert (
-        read_json(write("a", fits), 1000) == read_json(write("b", gzip.compress(fits)), 1000) == []
-    )
-    with pytest.raises(InputError, match=r"larger than the limit of \S+ MiB$"):
-        read_json(write("c", fits + b" "), 1000)
-    with pytest.raises(InputError, match="32 MiB after unzipping"):
-        load_run(write("d", gzip.compress(b" " * (MAX_RESULT_BYTES + 1), compresslevel=1)))
-
-
-def test_the_nesting_limit_is_exact(write):
-    deepest = b"[" * MAX_NESTING + b"]" * MAX_NESTING
-    assert read_json(write("a", deepest), 1000) == json.loads(deepest)
-    with pytest.raises(InputError, match="nested deeper"):
-        read_json(write("b", b"[" + deepest + b"]"), 1000)
+def test_the_size_limit_holds_before_and_after_unzipping(minimal, write):
+    fits = json.dumps(minimal()).encode().ljust(MAX_RESULT_BYTES)
+    for pack, when in ((bytes, ""), (partial(gzip.compress, compresslevel=1), " after unzipping")):
+        assert load_run(write("fits", pack(fits))).gpu.name == "Synthetic M1"
+        with pytest.raises(InputError, match=f"larger than the limit of 32 MiB{when}$"):
+            load_run(write("large", pack(fits + b" ")))
 
 
 def test_a_folders_other_files_are_passed_over(launchplot, minimal, write):

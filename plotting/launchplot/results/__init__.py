@@ -1,6 +1,6 @@
 """Reads launchbench's result files into typed values."""
 
-from launchplot.results.inputs import load_run, read_json
+from launchplot.results.inputs import load_run
 from launchplot.results.model import (
     Fact,
     Family,
@@ -24,5 +24,4 @@ __all__ = [
     "RunWarning",
     "Verdict",
     "load_run",
-    "read_json",
 ]

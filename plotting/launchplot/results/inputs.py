@@ -7,7 +7,6 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 
 from launchplot.console import note, progress
@@ -17,11 +16,8 @@ from launchplot.results.parsing import parse_run
 from launchplot.text import counted, printable
 
 MAX_RESULT_BYTES = 32 * 2**20
-MAX_NESTING = 64
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
 
 @dataclass(frozen=True)
@@ -74,61 +70,43 @@ def _nothing_in(folder: Path, problems: Sequence[str]) -> str:
 
 
 def load_run(path: Path) -> Run:
-    return parse_run(read_json(path, MAX_RESULT_BYTES), path)
-
-
-def read_json(path: Path, max_bytes: int) -> object:
-    """Reads UTF-8, -16 or -32, gzipped or not. `max_bytes` holds before and after unzipping."""
-    data = _read_bytes(path, max_bytes)
-    encoding = json.detect_encoding(data)
+    """Reads UTF-8, -16 or -32, gzipped or not."""
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 or UTF-16 text (at byte {error.start})") from None
-    if not text or text.isspace():
-        raise InputError(f"{path}: the file is empty")
-    if _nests_too_deeply(data if encoding.startswith("utf-8") else text.encode()):
-        raise InputError(f"{path}: nested deeper than the limit of {MAX_NESTING} levels")
-    del data
-    try:
-        return json.loads(text)
+        document = json.loads(_read_bytes(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}: {_json_problem(error)}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 or UTF-16 text (at byte {error.start})") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested deeper than the JSON parser can follow") from None
     except ValueError:
         raise InputError(f"{path}: a number has too many digits") from None
+    return parse_run(document, path)
 
 
-def _read_bytes(path: Path, max_bytes: int) -> bytes:
-    too_large = f"{path}: larger than the limit of {max_bytes / 2**20:g} MiB"
+def _read_bytes(path: Path) -> bytes:
+    too_large = f"{path}: larger than the limit of {MAX_RESULT_BYTES / 2**20:g} MiB"
     try:
-        if path.stat().st_size > max_bytes:
-            raise InputError(too_large)
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)  # A pipe has no size to ask for.
+            data = file.read(MAX_RESULT_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if len(data) > max_bytes:
+    if len(data) > MAX_RESULT_BYTES:
         raise InputError(too_large)
     if not data.startswith(_GZIP_MAGIC):
         return data
     try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(max_bytes + 1)
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_RESULT_BYTES + 1)
     except (OSError, EOFError, zlib.error):
         raise InputError(f"{path}: the gzip data is truncated or damaged") from None
-    if len(data) > max_bytes:
+    if len(data) > MAX_RESULT_BYTES:
         raise InputError(f"{too_large} after unzipping")
     return data
 
 
-def _nests_too_deeply(utf8: bytes) -> bool:
-    """Counts brackets outside strings, before the parser can recurse into them."""
-    unescaped = utf8.replace(b"\\\\", b"").replace(b'\\"', b"")
-    structure = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
-    brackets = re.sub(rb'"[^"]*"?', b"", structure)
-    return MAX_NESTING + 1 in accumulate(map(_STEP.__getitem__, brackets))
-
-
 def _json_problem(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "the file is empty"
     where = f"line {error.lineno}, column {error.colno}"
     if not error.doc.lstrip().startswith(("{", "[")):
         return f"not JSON ({where})"
