@@ -3,7 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from launchplot.columns import print_columns, print_wrapped
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+
 from launchplot.compare import verdicts
 from launchplot.compare.changes import ADDED, DISTURBED, FAILED, MISSING, VERDICT, Change
 from launchplot.compare.comparison import Comparison
@@ -22,6 +26,11 @@ _NOISY = "Too noisy to tell"
 _SAME = "Same"
 _MOST_MINOR_ROWS = 8
 
+_WIDTH = 100  # On a terminal and in a log alike.
+_WIDEST_CELL = 16
+_GAP = 2
+_LAYOUT = Console(width=_WIDTH, force_terminal=False, markup=False, emoji=False, highlight=False)
+
 
 def print_text(comparisons: Sequence[Comparison], everything: bool) -> None:
     for index, comparison in enumerate(comparisons):
@@ -31,7 +40,7 @@ def print_text(comparisons: Sequence[Comparison], everything: bool) -> None:
             ("OLD", comparison.old, comparison.old_runs),
             ("NEW", comparison.new, comparison.new_runs),
         ):
-            print_wrapped(f"{role}  {source}  ({runs[0].gpu.name}, {counted(len(runs), 'run')})")
+            _print(f"{role}  {source}  ({runs[0].gpu.name}, {counted(len(runs), 'run')})")
         shown = _print_changes(comparison.changes, everything)
         _print_uncompared(comparison.changes, everything)
         _print_machines(comparison)
@@ -73,8 +82,34 @@ def _print_changes(changes: Sequence[Change], everything: bool) -> list[Change]:
         if chosen and (rest := len(group) - len(chosen)):
             rows.append(f"and {rest} more")
         shown += chosen
-    print_columns(rows)
+    _print_table(rows)
     return shown
+
+
+def _print_table(rows: Sequence[Sequence[str] | str]) -> None:
+    """A row that is one string is a remark. It spans the columns, as does a long name."""
+    cells = (row for row in rows if not isinstance(row, str))
+    widest = [max(map(cell_len, column)) for column in zip(*cells, strict=True)] or [0]
+    widths = [min(width, _WIDEST_CELL) for width in widest[1:]]
+    name_width = min(widest[0], _WIDTH - sum(widths) - _GAP * len(widths))
+    for row in rows:
+        if isinstance(row, str):
+            _print(row, indent=4)
+            continue
+        name, *figures = row
+        if cell_len(name) > name_width:  # Folded, it could not be searched for.
+            _print(name.lstrip(), indent=len(name) - len(name.lstrip()))
+            name = ""
+        columns = [Column(width=width, overflow="fold") for width in (name_width, *widths)]
+        line = Table(*columns, box=None, show_header=False, padding=(0, _GAP, 0, 0), pad_edge=False)
+        line.add_row(name, *figures)
+        _print(line)
+
+
+def _print(content: RenderableType, indent: int = 0) -> None:
+    """Through print, because rich ends the program with status 1 if the pipe is closed."""
+    for line in _LAYOUT.render_lines(Padding.indent(content or " ", indent), pad=False):
+        print("".join(segment.text for segment in line).rstrip())
 
 
 def _cause(change: Change) -> tuple[str, str]:
@@ -165,16 +200,16 @@ def _print_uncompared(changes: Sequence[Change], everything: bool) -> None:
             print(f"\n{title}")
         for reason, found in names.items():
             limit = len(found) if everything else _MOST_MINOR_ROWS
-            print_wrapped(f"{reason}: {some_of(list(found), limit)}", indent=2)
+            _print(f"{reason}: {some_of(list(found), limit)}", indent=2)
 
 
 def _print_machines(comparison: Comparison) -> None:
     print("\nThe machines differ" if comparison.differences else "\nThe machines are the same.")
     for each in comparison.differences:
-        print_wrapped(f"{each.label}: {each.old} -> {each.new}", indent=2)
+        _print(f"{each.label}: {each.old} -> {each.new}", indent=2)
     for warning in comparison.warnings:
         print()
-        print_wrapped(f"Warning: {warning}")
+        _print(f"Warning: {warning}")
 
 
 def _print_summary(changes: Sequence[Change], shown: Sequence[Change]) -> None:
@@ -184,7 +219,7 @@ def _print_summary(changes: Sequence[Change], shown: Sequence[Change]) -> None:
         "^ has the host's drift taken out.": any(change.drift_corrected for change in shown),
     }
     if shown:
-        print_wrapped(" ".join(["The ratio is NEW over OLD.", *filter(marks.get, marks)]))
+        _print(" ".join(["The ratio is NEW over OLD.", *filter(marks.get, marks)]))
     limits: dict[Kind, set[float]] = defaultdict(set)
     for change in changes:
         if change.kind and change.threshold is not None:
@@ -194,14 +229,14 @@ def _print_summary(changes: Sequence[Change], shown: Sequence[Change]) -> None:
             " or ".join(f"{limit * 100:g}%" for limit in sorted(found)) + f" for {kind.value}"
             for kind, found in limits.items()
         )
-        print_wrapped(f"The threshold is {', '.join(parts)}.")
+        _print(f"The threshold is {', '.join(parts)}.")
     tally = Counter(
         "changed by less than the threshold" if _heading(change) == _SMALL else change.verdict
         for change in changes
     )
     counts = ", ".join(f"{count} {verdict}" for verdict, count in tally.most_common())
     has_more = len(shown) < sum(bool(_heading(change)) for change in changes)
-    print_wrapped(f"{counts or 'No results'}." + " --all lists them." * has_more)
+    _print(f"{counts or 'No results'}." + " --all lists them." * has_more)
     print(_regressions(changes))
 
 
