@@ -6,8 +6,11 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+
+SECOND_RELEASE = Path(__file__).parent / "data" / "launchbench-0.1-second-release.json"
 
 # The report runs no script, so a page around it asks the browser what it made of it.
 PROBE = """<!DOCTYPE html>
@@ -19,6 +22,13 @@ PROBE = """<!DOCTYPE html>
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     styled: this.contentWindow.getComputedStyle(page.body).maxWidth !== 'none',
     deadLinks: [...page.querySelectorAll('nav a')].filter(a => !page.querySelector(a.hash)).length,
+    brokenWords: [...page.querySelectorAll('td.answer small')].flatMap(small =>
+      [...small.textContent.matchAll(/[a-z_]+/g)].filter(word => {
+        const range = page.createRange();
+        range.setStart(small.firstChild, word.index);
+        range.setEnd(small.firstChild, word.index + word[0].length);
+        return range.getClientRects().length > 1;
+      }).map(word => word[0])),
     text: page.body.innerText,
   })"></iframe><pre></pre>"""
 
@@ -32,8 +42,8 @@ def browser():
     return give_up("no Chromium found; install the package chromium")
 
 
-def test_the_page_renders_alone_and_offline(browser, whole_report, tmp_path):
-    shutil.copy(whole_report / "index.html", tmp_path)
+def probe(browser, page, tmp_path):
+    shutil.copy(page, tmp_path)
     (tmp_path / "probe.html").write_text(PROBE)
     command = [
         *(browser, "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"),
@@ -42,7 +52,20 @@ def test_the_page_renders_alone_and_offline(browser, whole_report, tmp_path):
         *("--dump-dom", (tmp_path / "probe.html").as_uri()),
     ]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
-    seen = json.loads(html.unescape(re.search("<pre>(.+)</pre>", done.stdout, re.DOTALL)[1]))
+    return json.loads(html.unescape(re.search("<pre>(.+)</pre>", done.stdout, re.DOTALL)[1]))
+
+
+def test_the_depth_laws_figures_keep_their_words_whole(browser, report, write, tmp_path):
+    result = json.loads(SECOND_RELEASE.read_bytes())
+    result["measurements"] = [row for row in result["measurements"] if row["name"] == "depth/law"]
+    report(write("a.json", result), write("b.json", result))
+    seen = probe(browser, tmp_path / "out" / "index.html", tmp_path)
+    assert "crossover_bytes: 2435 B" in seen["text"]
+    assert (seen["brokenWords"], seen["overflow"]) == ([], 0)
+
+
+def test_the_page_renders_alone_and_offline(browser, whole_report, tmp_path):
+    seen = probe(browser, whole_report / "index.html", tmp_path)
     assert "Synthetic GPU A" in seen["title"]
     assert len(seen["images"]) == len(list(whole_report.glob("*.svg")))
     assert min(seen["images"]) > 0

@@ -104,11 +104,11 @@ def _answer(rows: Sequence[Measurement]) -> Cell:
     if len(tally) == 1:
         text = next(iter(tally))
     if disturbed := disturbed_by(rows):
-        return Cell(f"!{text}", disturbed, "answer differs")
+        return Cell(f"!{text}", disturbed, "differs")
     if any(row.verdict and row.verdict.breaks_promise for row in rows):
         return Cell(text, "breaks CUDA's promise", "alarm")
     metrics = rows[0].metrics if len(rows) == 1 else {}
-    figures = ", ".join(f"{key}: {format_metric(metric)}" for key, metric in metrics.items())
+    figures = "\n".join(f"{key}: {format_metric(metric)}" for key, metric in metrics.items())
     if INCONCLUSIVE in tally:
         return Cell(text, figures, "answer differs")
     return Cell(text, figures, "answer marked" if text in ("blocks", "no") else "answer")
