@@ -1,6 +1,6 @@
 """Measures how small a change `launchplot compare` resolves between separate runs.
 
-    python tools/drift_accuracy.py FOLDER [--runs N] [--no-measure]
+    python tools/drift_accuracy.py FOLDER [--runs N] [--metric call|complete|pace] [--no-measure]
 
 Run scripts/test first, which builds known_operations. Every result file is kept in FOLDER.
 """
@@ -29,11 +29,11 @@ def measure(folder: Path, runs: int) -> None:
         )
 
 
-def compare_calls(old: Path, new: Path) -> dict[str, Any]:
+def compare(old: Path, new: Path, metric: str) -> dict[str, Any]:
     rows = json.loads(
         subprocess.check_output([BUILD / "launchplot", "compare", old, new, "--json"])
     )
-    return next(dict(row) for row in rows if row["metric"] == "call")
+    return next(dict(row) for row in rows if row["metric"] == metric)
 
 
 def span(ratios: list[float]) -> str:
@@ -44,6 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--metric", choices=("call", "complete", "pace"), default="call")
     parser.add_argument("--no-measure", action="store_true", help="use the files in the folder")
     arguments = parser.parse_args()
     if not arguments.no_measure:
@@ -58,7 +59,7 @@ def main() -> None:
             pairs = [pair for same in files.values() for pair in combinations(same, 2)]
         else:
             pairs = list(product(files[LAUNCHES[0]], runs))
-        rows = [compare_calls(*pair) for pair in pairs]
+        rows = [compare(*pair, arguments.metric) for pair in pairs]
         cells = (
             f"{launches / LAUNCHES[0] - 1:+.1%}",
             len(rows),
