@@ -137,6 +137,6 @@ os.sched_getaffinity = lambda _: {0, 1}
 pictures.save = lambda *_: os._exit(9)
 sys.exit(main(sys.argv[1:]))"""
     command = [sys.executable, "-c", script, "report", write("r.json", minimal()), "-o", tmp_path]
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, timeout=60)
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, timeout=60)
     assert done.returncode == 2
     assert b"drawing the figures died" in done.stderr

@@ -11,9 +11,9 @@ from launchplot.chart_data.burst import burst_series_of
 from launchplot.prediction import accuracy, constants_of, measured_bursts
 from launchplot.results.inputs import load_run
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 RESULTS = sorted(ROOT.glob("results/*.json"))
-RELEASED = Path(__file__).parent / "data" / "launchbench-0.1.json"
+RELEASED = Path(__file__).parents[1] / "data" / "launchbench-0.1.json"
 CATALOGUE_RUNS = [
     path for path in RESULTS if not all(row.own for row in load_run(path).measurements.values())
 ]

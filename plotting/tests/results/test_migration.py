@@ -10,7 +10,7 @@ from pytest import approx
 
 from launchplot.results import load_run
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 FIRST, SECOND = DATA / "launchbench-0.1.json", DATA / "launchbench-0.1-second-release.json"
 RATE = "rate/own_streams/threads:1"
 STORED = ("unit", "value", "low", "high", "interval", "p90", "p99", "max", "side", "better")

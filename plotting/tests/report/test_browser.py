@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-SECOND_RELEASE = Path(__file__).parent / "data" / "launchbench-0.1-second-release.json"
+SECOND_RELEASE = Path(__file__).parents[1] / "data" / "launchbench-0.1-second-release.json"
 
 # The report runs no script, so a page around it asks the browser what it made of it.
 PROBE = """<!DOCTYPE html>

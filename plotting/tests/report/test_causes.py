@@ -7,7 +7,7 @@ import pytest
 
 from launchplot.report.answers import machine_answers
 
-DATA = json.loads((Path(__file__).parent / "data" / "causes.json").read_text())
+DATA = json.loads((Path(__file__).parents[1] / "data" / "causes.json").read_text())
 UNITS = {"slots": "calls", "error": "calls", "bytes": "bytes", "ratio": "ratio"}
 
 
