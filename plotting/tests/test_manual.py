@@ -1,0 +1,20 @@
+"""The output that the manual shows is what the commands print."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("page", ["compare.md", "results.md"])
+def test_each_example_is_real_output(launchplot, monkeypatch, page):
+    monkeypatch.chdir(ROOT)
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    examples = re.findall(r"^\$ launchplot ([^\n]*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert examples
+    for command, shown in examples:
+        printed = launchplot(*command.split()).out
+        for passage in shown.split("[...]\n"):
+            assert passage in printed
