@@ -18,6 +18,7 @@ from launchplot.compare.changes import (
 from launchplot.compare.drift import (
     MOST_DRIFT,
     RATIO_OF,
+    compared_keys,
     drifted_together,
     with_pace_ratio,
     without_drift,
@@ -181,32 +182,30 @@ def _metric_change(name: str, key: str, old: RowSet, new: RowSet, rules: Rules) 
     if not can_fail:
         return change
     if not is_drift:
-        compared_key = RATIO_OF[key] if ratios else key
-        change = _run_by_run(
-            change, compared_key, old, new, rules.threshold_for(kind, runs=1), kind
-        )
+        keys = compared_keys(key) if ratios else [key]
+        change = _run_by_run(change, keys, old, new, rules.threshold_for(kind, runs=1), kind)
     if (ratios or is_drift) and not change.regression:
         # A host that became several times slower did not drift, though its ratios hold still.
-        change = _run_by_run(change, key, old, new, MOST_DRIFT - 1, kind)
+        change = _run_by_run(change, [key], old, new, MOST_DRIFT - 1, kind)
     return change
 
 
 def _run_by_run(
-    change: Change, key: str, old: RowSet, new: RowSet, threshold: float, kind: Kind
+    change: Change, keys: Sequence[str], old: RowSet, new: RowSet, threshold: float, kind: Kind
 ) -> Change:
-    olds, news = old.figures(key), new.figures(key)
-    if len(olds) == len(news) == 1:
+    """Names the runs that are worse in each of `keys`."""
+    if len(old.figures(keys[0])) == len(new.figures(keys[0])) == 1:
         return change
-    found = worse_runs(olds, news, threshold, kind)
-    if not found.runs:
+    found = [worse_runs(old.figures(key), new.figures(key), threshold, kind) for key in keys]
+    at_fault = set.intersection(*({run.path for run in each.runs} for each in found))
+    if not (runs := [run for run in found[0].runs if run.path in at_fault]):
         return change
     # The row's own figures are medians, which a minority of runs leaves as they were.
-    at_fault = {run.path for run in found.runs}
     figures = [metric for run, metric in new.figures(change.metric) if run.path in at_fault]
     ordered = sorted(figures, key=lambda metric: metric.value)
     ends = dict.fromkeys(format_metric(each) for each in ordered[:1] + ordered[-1:])
-    reason = f"worse than usual at {' to '.join(ends)}{new.share(found.runs)}"
-    change = replace(change, runs=new.named(found.runs), reason=reason)
-    if found.certain:
+    reason = f"worse than usual at {' to '.join(ends)}{new.share(runs)}"
+    change = replace(change, runs=new.named(runs), reason=reason)
+    if all(each.certain for each in found):
         return replace(change, verdict=WORSE, regression=True, direction=WORSE)
     return change if change.regression else replace(change, reason=f"{reason}, perhaps by chance")

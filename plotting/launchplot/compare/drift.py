@@ -54,6 +54,11 @@ def without_drift(key: str, old: _Metrics, new: _Metrics) -> tuple[Metric, Metri
     return before, replace(after, low=after.low + min(shift, 0), high=after.high + max(shift, 0))
 
 
+def compared_keys(key: str) -> list[str]:
+    """Where one run must be worse for its corrected time to be. A pace need not follow the host."""
+    return [RATIO_OF[key], key] if key == "pace" else [RATIO_OF[key]]
+
+
 def drifted_together(key: str, old: _Metrics, new: _Metrics, threshold: float) -> bool:
     """Whether `key` is a comparison's time on the host, and changed as the other side's did."""
     time = key.removeprefix(BASELINE)

@@ -207,11 +207,16 @@ def test_the_hosts_drift_is_no_change_in_pace(failing, loop, host, runs):
     assert failing(loop(), loop(host=host).scale(ROW, "pace", 1.6)) == {"pace"}
 
 
+def test_one_run_of_a_folder_with_a_far_slower_pace_fails(failing, loop):
+    assert failing([loop()] * 7, [loop()] * 6 + [loop().scale(ROW, "pace", 1.8)]) == {"pace"}
+    assert failing([loop()] * 7, [loop()] * 6 + [loop(host=1.8)]) == set()
+
+
 def test_a_faster_host_does_not_slow_a_loop_that_a_loader_paces(failing, own, loop):
     sides = [loop(host=host) for host in (1, 0.8)]
     for side, pace in zip(sides, (24e6, 23e6), strict=True):
         side.row(ROW)["metrics"]["pace"] = own.metric(pace, spread=0.03)
-    assert failing(*sides) == set()
+    assert failing(*sides) == failing(*([side] * 7 for side in sides)) == set()
 
 
 def test_a_comparisons_pace_fails_unless_both_sides_changed_alike(failing, own):
