@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "plotting"))
 
 from launchplot.cli import main as launchplot
 from launchplot.errors import InputError
-from launchplot.timeline.reading.pytorch import events as streaming
+from launchplot.timeline.formats import json_stream as streaming
 
 Event = dict[str, Any]
 

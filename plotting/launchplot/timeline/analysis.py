@@ -1,21 +1,19 @@
-"""Takes one trace file through reading, detecting and summing up."""
+"""Takes one trace file from its bytes to its figures."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from launchplot.errors import InputError
-from launchplot.timeline.detecting.findings import examine, joined
-from launchplot.timeline.detecting.gpus.account import find_account
-from launchplot.timeline.detecting.places.window import Selection
-from launchplot.timeline.reading.baseline import Baseline
-from launchplot.timeline.reading.source import load_trace
-from launchplot.timeline.summing.details import Details, find_details
-from launchplot.timeline.summing.judging.job import judged
-from launchplot.timeline.summing.lanes import Lanes, lay_out
-from launchplot.timeline.summing.rows import RankRow
-from launchplot.timeline.summing.summary import Summary
-from launchplot.timeline.summing.tables.ranks import rank_row
-from launchplot.timeline.summing.totals import summarise
+from launchplot.timeline.account.attribution import find_account
+from launchplot.timeline.account.findings import examine, joined
+from launchplot.timeline.calls.window import Selection
+from launchplot.timeline.formats.files import load_trace
+from launchplot.timeline.output.figure_data import Lanes, lay_out
+from launchplot.timeline.summary.baseline import Baseline
+from launchplot.timeline.summary.details import Details, find_details
+from launchplot.timeline.summary.model import RankRow, Summary
+from launchplot.timeline.summary.ranks import limiting_rank, rank_row
+from launchplot.timeline.summary.totals import summarise
 
 
 @dataclass(frozen=True)
@@ -30,14 +28,14 @@ class Analysis:
     """All that is kept of a trace. It does not grow with the trace's length."""
 
     ranks: list[RankRow]
-    judged: int  # index into ranks: the GPU that the rest is about
+    gpu: int  # index into ranks: the GPU that the rest is about
     summary: Summary
     details: Details
     lanes: Lanes | None
 
 
 def analyse(path: Path, request: Request, gpu: int | None = None) -> Analysis:
-    """Judges the file's GPU at this position, or else the one that limits the file's own ranks."""
+    """For the file's GPU at this position, or else the one that limits the file's own ranks."""
     try:
         return _analyse(path, request, gpu)
     except MemoryError:
@@ -52,11 +50,11 @@ def _analyse(path: Path, request: Request, gpu: int | None) -> Analysis:
         rank_row(findings, device, account, path)
         for device, account in zip(findings.devices, accounts, strict=True)
     ]
-    gpu = judged(ranks) if gpu is None else gpu
+    gpu = limiting_rank(ranks) if gpu is None else gpu
     device, account = findings.devices[gpu], accounts[gpu]
     return Analysis(
         ranks=ranks,
-        judged=gpu,
+        gpu=gpu,
         summary=summarise(findings, device, account, ranks, request.baseline),
         details=find_details(findings, device, account),
         lanes=lay_out(findings, accounts, gpu) if request.with_lanes else None,

@@ -65,28 +65,27 @@ def run(args: argparse.Namespace) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imported here, so that the other commands start without NumPy.
     from launchplot.timeline.analysis import Request
-    from launchplot.timeline.detecting.places.window import Selection
+    from launchplot.timeline.calls.window import Selection
     from launchplot.timeline.job import check_sizes, read_job
-    from launchplot.timeline.reading.baseline import load_baseline
-    from launchplot.timeline.showing.report import as_json, make_report
-    from launchplot.timeline.showing.terminal import print_report
-    from launchplot.timeline.summing.judging.comparison import compare
-    from launchplot.timeline.summing.judging.judgement import judge
+    from launchplot.timeline.output.report import as_json, make_report
+    from launchplot.timeline.output.terminal import print_report
+    from launchplot.timeline.summary.baseline import load_baseline
+    from launchplot.timeline.summary.diagnosis import compare, diagnose
 
     baseline, warnings = load_baseline(args.against) if args.against else (None, [])
     selection = Selection(args.range, args.from_ms, args.to_ms)
     files = check_sizes(args.traces)
     earlier_files = check_sizes([args.before]) if args.before else None
     job = read_job(files, Request(selection, baseline, with_lanes=bool(args.output)))
-    judgement = judge(job.analysis.summary, job.analysis.details, args.untraced_ms)
+    diagnosis = diagnose(job.analysis.summary, job.analysis.details, args.untraced_ms)
     before = None
     if earlier_files:
         earlier = read_job(earlier_files, Request(selection, baseline, with_lanes=False))
         before = earlier, compare(earlier.summary, job.summary, printable(str(args.before)))
-    report = make_report(job, judgement, before, warnings)
+    report = make_report(job, diagnosis, before, warnings)
 
     if job.analysis.lanes:
-        from launchplot.timeline.showing.page import FIGURE, write_page
+        from launchplot.timeline.output.page import FIGURE, write_page
 
         page = write_page(report, job.analysis.lanes, _title(args.traces), args.output)
         note(f"wrote {page}, and {FIGURE}.svg and .png beside it")

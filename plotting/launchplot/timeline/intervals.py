@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from launchplot.timeline.reading.model import NONE, Flags, Ints
+from launchplot.timeline.formats.trace import NONE, Flags, Ints
 
 BATCHES, SMALLEST_BATCH = 16, 2**14
 

@@ -1,4 +1,4 @@
-"""Reads the files of a job, each alone and a few at a time, and keeps the rank that is judged."""
+"""Reads the files of a job, each alone and a few at a time, and keeps the rank to diagnose."""
 
 import multiprocessing
 import os
@@ -16,13 +16,10 @@ from pathlib import Path
 from launchplot.errors import InputError
 from launchplot.text import printable
 from launchplot.timeline.analysis import Analysis, Request, analyse
-from launchplot.timeline.reading.errors import NoGpuTraceError
-from launchplot.timeline.reading.folders import TraceFile, list_traces
-from launchplot.timeline.reading.model import NONE
-from launchplot.timeline.reading.source import check_size
-from launchplot.timeline.summing.judging.job import FileTotals, judged, merged, numbered, straggler
-from launchplot.timeline.summing.rows import RankRow
-from launchplot.timeline.summing.summary import Summary
+from launchplot.timeline.formats.files import TraceFile, check_size, list_traces
+from launchplot.timeline.formats.trace import NONE, NoGpuTraceError
+from launchplot.timeline.summary.model import RankRow, Summary
+from launchplot.timeline.summary.ranks import FileTotals, limiting_rank, merged, numbered, straggler
 
 MOST_WORKERS = 4
 
@@ -30,7 +27,7 @@ MOST_WORKERS = 4
 @dataclass(frozen=True)
 class Job:
     ranks: list[RankRow]
-    rank: RankRow  # the one that is judged
+    rank: RankRow  # the one that is diagnosed
     straggler: int | None
     analysis: Analysis  # of its file
     summary: Summary  # that file's, with the counts of all
@@ -60,13 +57,13 @@ def read_job(files: list[TraceFile], request: Request) -> Job:
             ranks += result.ranks
             origins += [(file.path, gpu) for gpu in range(len(result.ranks))]
             totals.append(FileTotals.of(result.summary))
-            # Only the likeliest is kept. If another turns out to be judged, it is read again.
-            if origins[judged(ranks)] == (file.path, result.judged):
-                kept = {(file.path, result.judged): result}
+            # Only the likeliest is kept. If another turns out to be the one, it is read again.
+            if origins[limiting_rank(ranks)] == (file.path, result.gpu):
+                kept = {(file.path, result.gpu): result}
     if not ranks:
         raise InputError(passed_over[0] + "; nor is any other file a GPU trace" * (len(files) > 1))
 
-    position, slowest = judged(ranks), straggler(ranks)
+    position, slowest = limiting_rank(ranks), straggler(ranks)
     path, gpu = origins[position]
     analysis = kept.get((path, gpu)) or analyse(path, request, gpu)
     stated = [ranks[first].rank for first in firsts if ranks[first].rank != NONE]

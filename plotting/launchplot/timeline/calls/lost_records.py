@@ -1,0 +1,123 @@
+"""Finds where records are missing from the trace, and when the lost work may have run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from launchplot.timeline.calls.correlation import LAUNCHES, QUEUES_WORK, Timeline
+from launchplot.timeline.formats.trace import NONE, Flags, Ints
+from launchplot.timeline.intervals import groups, union
+
+SHORTEST_SILENCE_NS = 2_000_000
+MISSING_OPERATIONS = 16
+MANY_EMPTY_COPIES = 0.25  # of the operations
+SLOWEST = 4  # times the usual interval between operations
+
+
+@dataclass(frozen=True)
+class Lost:
+    calls: Flags
+    # For each of those calls, and each run of calls that are missing themselves:
+    gpu: Ints  # that of the nearest operation, or NONE if there is none
+    since: Ints
+    until: Ints
+
+
+def find_lost(timeline: Timeline) -> Lost:
+    lost = _without_work(timeline)
+    parts = zip((lost.gpu, lost.since, lost.until), _missing_calls(timeline), strict=True)
+    return Lost(lost.calls, *map(np.concatenate, parts))
+
+
+def _missing_calls(timeline: Timeline) -> Ints:
+    """GPU, start and end of each long silence in which correlation ids went on at their pace.
+
+    A tracer that drops a buffer loses calls with their work. But each call takes an id, recorded
+    or not. Some kinds are never recorded, so a small or slow rise shows nothing.
+    """
+    calls, operations = timeline.calls, timeline.operations
+    found = [np.empty((3, 0), dtype=np.int64)]
+    for _, rows in groups(timeline.process_of_call):
+        rows = rows[calls.correlation[rows] > 0]
+        rows = rows[np.argsort(calls.correlation[rows], kind="stable")]
+        queuing = np.flatnonzero(timeline.operation_of_call[rows] != NONE)
+        if len(queuing) <= MISSING_OPERATIONS:
+            continue
+        silence = calls.start[rows[1:]] - calls.end[rows[:-1]]
+        long = np.flatnonzero(silence[: queuing[-1]] >= SHORTEST_SILENCE_NS)
+        rise = calls.correlation[rows[long + 1]] - calls.correlation[rows[long]]
+        missing = rise / max(np.median(np.diff(calls.correlation[rows[queuing]])), 1)
+        pace = np.median(np.diff(calls.start[rows[queuing]]))
+        long = long[(missing >= MISSING_OPERATIONS) & (silence[long] <= SLOWEST * pace * missing)]
+        following = timeline.operation_of_call[rows[queuing[np.searchsorted(queuing, long + 1)]]]
+        gpu = timeline.gpu_of_operation[following]
+        found.append(np.array((gpu, calls.end[rows[long]], operations.start[following])))
+    return np.concatenate(found, axis=1)
+
+
+def _without_work(timeline: Timeline) -> Lost:
+    calls, operations = timeline.calls, timeline.operations
+    lost = timeline.named(QUEUES_WORK) & (timeline.operation_of_call == NONE)
+    # A copy or memset of no bytes leaves no record, so a few without one show no loss.
+    launches, damage = timeline.named(LAUNCHES), timeline.trace.damage
+    many = np.count_nonzero(lost & ~launches) > MANY_EMPTY_COPIES * len(operations.call)
+    if not (many or damage.without_times or damage.overlapping or damage.passed_over):
+        lost &= launches
+    rows = np.flatnonzero(lost)
+    if not len(rows):
+        return Lost(lost, rows, rows, rows)
+    lost[rows[_captured(timeline, rows)]] = False
+    rows = np.flatnonzero(lost)
+
+    # The work ended before its thread's next operation started, and before a wait for it returned.
+    following = _next_on_thread(timeline, operations.call, rows)
+    until = np.where(following == NONE, timeline.end, operations.start[following])
+    waits = np.flatnonzero(timeline.named(r"(Device|Ctx|Stream)Synchronize"))
+    wait = _next_on_thread(timeline, waits, rows)
+    until = np.minimum(until, np.append(calls.end[waits], timeline.end)[wait])
+
+    nearest = np.where(following == NONE, timeline.latest_operation[rows], following)
+    until = np.minimum(until, _next_in_stream(timeline, rows, nearest))
+    gpu = np.where(nearest == NONE, NONE, timeline.gpu_of_operation[nearest])
+    return Lost(lost, gpu, calls.end[rows], until)
+
+
+def _next_in_stream(timeline: Timeline, rows: Ints, nearest: Ints) -> Ints:
+    """When the work began that any thread queued next in the stream of the nearest operation."""
+    calls, operations = timeline.calls, timeline.operations
+    start = np.full(len(rows), timeline.end)
+    members = dict(groups(operations.stream))
+    for stream, positions in groups(np.where(nearest == NONE, NONE, operations.stream[nearest])):
+        if stream != NONE:
+            queued = calls.start[operations.call[members[stream]]]
+            order = np.argsort(queued, kind="stable")
+            following = np.searchsorted(queued[order], calls.end[rows[positions]])
+            starts = np.append(operations.start[members[stream][order]], timeline.end)
+            start[positions] = starts[following]
+    return start
+
+
+def _next_on_thread(timeline: Timeline, among: Ints, rows: Ints) -> Ints:
+    """The position in `among` of the next call of each row's thread, or NONE."""
+    thread = timeline.calls.thread
+    position = np.searchsorted(among, rows)
+    return np.where(np.append(thread[among], NONE)[position] == thread[rows], position, NONE)
+
+
+def _captured(timeline: Timeline, rows: Ints) -> Flags:
+    """The calls made while their process was capturing a graph: their work did not run then."""
+    start, process = timeline.calls.start, timeline.process_of_call
+    marks = np.flatnonzero(timeline.named("Stream(Begin|End)Capture"))
+    marks = marks[np.argsort(start[marks], kind="stable")]
+    begins = timeline.named("StreamBeginCapture")
+    by_process = dict(groups(process[rows]))
+    captured = np.zeros(len(rows), dtype=np.bool_)
+    for owner, positions in groups(process[marks]):
+        own = marks[positions]
+        still_open = np.cumsum(np.where(begins[own], 1, -1))
+        still_open -= np.minimum(np.minimum.accumulate(still_open), 0)
+        until = np.append(start[own[1:]], start.max() + 1)
+        capturing = union(start[own][still_open > 0], until[still_open > 0])
+        if owner in by_process:
+            captured[by_process[owner]] = capturing.holds(start[rows[by_process[owner]]])
+    return captured

@@ -1,1 +1,0 @@
-"""Finds what each call and each moment of a trace was: queued, blocked, waiting, idle."""

@@ -1,1 +1,0 @@
-"""What each GPU was doing at each moment, and why."""

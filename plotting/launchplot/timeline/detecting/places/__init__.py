@@ -1,1 +1,0 @@
-"""Where in the program each call was made: its operator, frame, range and step."""

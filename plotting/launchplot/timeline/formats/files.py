@@ -1,0 +1,164 @@
+"""Finds the trace files, and opens each in whichever format its first bytes show."""
+
+import gzip
+import io
+import json
+import re
+import shutil
+import subprocess
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+from launchplot.errors import InputError
+from launchplot.timeline.formats.bad_records import without_impossible
+from launchplot.timeline.formats.nsight import check_nsight, read_nsight
+from launchplot.timeline.formats.pytorch import read_pytorch
+from launchplot.timeline.formats.trace import Trace, too_large
+
+# Of two files that differ only in these endings, the one that comes first here is read.
+ENDINGS = (".sqlite", ".sqlite.gz", ".nsys-rep", ".qdrep", ".json", ".json.gz")
+
+MAX_BYTES = 8 * 2**30  # of JSON, and of an export that has to be unzipped
+GZIP_MAGIC = b"\x1f\x8b"
+SQLITE_MAGIC = b"SQLite format 3\0"
+REPORT_MAGIC = b"NVIDIA Tegra Profiler Report"
+REPORT_SUFFIXES = (".nsys-rep", ".qdrep")
+HEAD_BYTES = 100
+
+
+@dataclass(frozen=True)
+class TraceFile:
+    path: Path
+    in_folder: bool  # it was found, not named, so it may be something else
+
+
+def list_traces(paths: Sequence[Path]) -> list[TraceFile]:
+    """In the order given, each file once."""
+    files: dict[Path, TraceFile] = {}
+    for path in paths:
+        in_folder = path.is_dir()
+        for each in _traces_in(path) if in_folder else [path]:
+            files.setdefault(each.resolve(), TraceFile(each, in_folder))
+    return list(files.values())
+
+
+def _traces_in(folder: Path) -> list[Path]:
+    entries = [each for each in folder.iterdir() if each.is_file() and each.name[0] != "."]
+    by_stem: dict[str, Path] = {}
+    for ending in ENDINGS:
+        for entry in entries:
+            if entry.name.lower().endswith(ending):
+                by_stem.setdefault(entry.name[: -len(ending)], entry)
+    if not by_stem:
+        raise InputError(f"{folder}: no trace in this folder: no file ends in {', '.join(ENDINGS)}")
+    return sorted(by_stem.values(), key=_numbers_by_value)
+
+
+def _numbers_by_value(path: Path) -> str:
+    """Sorts rank2 before rank10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name)
+
+
+def load_trace(path: Path) -> Trace:
+    return without_impossible(_read(path))
+
+
+def check_size(path: Path) -> None:
+    """Refuses a file that can be seen to be past the limits, without reading it."""
+    with _opened(path) as file:
+        head, zipped = file.read(HEAD_BYTES), isinstance(file, gzip.GzipFile)
+    if head.startswith(SQLITE_MAGIC) and not zipped:
+        check_nsight(path)
+    elif not _is_report(path, head) and max(path.stat().st_size, _export_bytes(head)) > MAX_BYTES:
+        raise too_large(path, MAX_BYTES)
+
+
+def _read(path: Path) -> Trace:
+    check_size(path)
+    with _opened(path) as file:
+        head = file.read(HEAD_BYTES)
+        file.seek(0)
+        if head.startswith(SQLITE_MAGIC):
+            if isinstance(file, gzip.GzipFile):
+                return _read_zipped_export(file, path)
+            return read_nsight(path, path)
+        if _is_report(path, head):
+            return _read_report(path)
+        if path.suffix == ".qdstrm":
+            raise InputError(f"{path}: a raw recording; make a report of it with QdstrmImporter")
+        if path.name.endswith((".sqlite", ".sqlite.gz")):
+            raise InputError(f"{path}: not an SQLite file: it is empty, damaged or something else")
+        with io.TextIOWrapper(file, json.detect_encoding(head), "replace", newline="") as text:
+            return read_pytorch(text, path, MAX_BYTES)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    """The file's bytes, unzipped if need be."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: not a regular file; save the trace first")
+        with path.open("rb") as file:
+            zipped = file.peek().startswith(GZIP_MAGIC)
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if zipped else file
+    except EOFError:
+        raise InputError(f"{path}: truncated: the gzip data is cut short") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path}: the gzip data is damaged: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def _is_report(path: Path, head: bytes) -> bool:
+    return head.startswith(REPORT_MAGIC) or path.suffix in REPORT_SUFFIXES
+
+
+def _export_bytes(head: bytes) -> int:
+    """The size that an SQLite header declares: its page size times its count of pages."""
+    if not head.startswith(SQLITE_MAGIC):
+        return 0
+    page = int.from_bytes(head[16:18], "big")
+    return (2**16 if page == 1 else page) * int.from_bytes(head[28:32], "big")
+
+
+@contextmanager
+def _temporary_export() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="launchplot-") as folder:
+        yield Path(folder) / "trace.sqlite"
+
+
+def _read_zipped_export(file: gzip.GzipFile, path: Path) -> Trace:
+    with _temporary_export() as export:
+        with export.open("wb") as copy:
+            while block := file.read(2**20):
+                copy.write(block)
+                if copy.tell() > MAX_BYTES:
+                    raise too_large(path, MAX_BYTES)
+        return read_nsight(export, path)
+
+
+def _read_report(path: Path) -> Trace:
+    nsys = shutil.which("nsys")
+    if nsys is None:
+        raise InputError(
+            f"{path}: reading a report needs nsys on the PATH; "
+            "or give the file that `nsys export --type sqlite` writes"
+        )
+    with _temporary_export() as export:
+        command = [nsys, "export", "--type", "sqlite", "--output", str(export), str(path.resolve())]
+        try:
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+            )
+        except OSError as error:
+            raise InputError(f"{path}: cannot run {nsys}: {error.strerror}") from error
+        if done.returncode or not export.exists():
+            lines = (done.stderr.strip() or done.stdout.strip()).splitlines()
+            cause = " ".join(lines[-3:]) or f"exit status {done.returncode}"
+            raise InputError(f"{path}: `nsys export` failed: {cause}")
+        return read_nsight(export, path)

@@ -1,1 +1,0 @@
-"""Reads Nsight Systems exports."""

@@ -1,1 +1,0 @@
-"""Reads PyTorch profiler traces."""

@@ -1,1 +1,0 @@
-"""Puts the figures into sentences."""

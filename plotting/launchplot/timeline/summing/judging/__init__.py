@@ -1,1 +1,0 @@
-"""Draws the conclusions: the limit, the gains, the straggler, and what a change did."""
