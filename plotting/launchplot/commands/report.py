@@ -5,7 +5,7 @@ from pathlib import Path
 
 from launchplot.commands.options import Subparsers, add_inputs
 from launchplot.console import note
-from launchplot.errors import InputError
+from launchplot.output_folder import check_output_folder
 from launchplot.results.inputs import load_inputs
 from launchplot.results.warnings import run_warnings
 from launchplot.text import printable
@@ -28,8 +28,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     inputs = load_inputs(args.inputs)
-    if args.output.exists() and not args.output.is_dir():
-        raise InputError(f"{args.output}: the output must be a folder, and this is a file")
+    check_output_folder(args.output, "report", "<p>Drawn by launchplot ")
     args.output.mkdir(parents=True, exist_ok=True)
     for warning in run_warnings(inputs.runs):
         note(f"warning: {warning}")

@@ -6,6 +6,7 @@ from pathlib import Path
 from launchplot.errors import InputError
 from launchplot.timeline.account.attribution import find_account
 from launchplot.timeline.account.findings import examine, joined
+from launchplot.timeline.account.gains import Gains, find_gains
 from launchplot.timeline.calls.window import Selection
 from launchplot.timeline.formats.files import load_trace
 from launchplot.timeline.output.figure_data import Lanes, lay_out
@@ -21,6 +22,7 @@ class Request:
     selection: Selection
     baseline: Baseline | None
     with_lanes: bool
+    untraced_ns: int | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Analysis:
     gpu: int  # index into ranks: the GPU that the rest is about
     summary: Summary
     details: Details
+    gains: Gains
     lanes: Lanes | None
 
 
@@ -52,10 +55,13 @@ def _analyse(path: Path, request: Request, gpu: int | None) -> Analysis:
     ]
     gpu = limiting_rank(ranks) if gpu is None else gpu
     device, account = findings.devices[gpu], accounts[gpu]
+    summary = summarise(findings, device, account, ranks, request.baseline)
+    launch_ns = (request.baseline and request.baseline.call_ns) or summary.launch_call_ns or 0
     return Analysis(
         ranks=ranks,
         gpu=gpu,
-        summary=summarise(findings, device, account, ranks, request.baseline),
+        summary=summary,
         details=find_details(findings, device, account),
+        gains=find_gains(findings, device, account, request.untraced_ns, launch_ns),
         lanes=lay_out(findings, accounts, gpu) if request.with_lanes else None,
     )

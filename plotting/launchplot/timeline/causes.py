@@ -9,6 +9,7 @@ class Cause(str, Enum):
     COLLECTIVES = "collectives"
     LAUNCHES = "launches"
     WAITS = "waits"
+    ALLOCATIONS = "allocations"
     INPUT = "input"
     HOST_WORK = "host_work"
     TRACER = "tracer"
@@ -34,18 +35,20 @@ LEAST_STRETCH, MOST_STRETCH = 1.1, 2.5  # of a host-bound step, under a tracer
 
 # A tracer adds its time to each call and operator, so the first of these hold nearly all of it.
 ISSUING = (Cause.LAUNCHES, Cause.WAITS)
-OTHER_IDLENESS = (Cause.HOST_WORK, Cause.INPUT, Cause.UNKNOWN)
+OTHER_IDLENESS = (Cause.HOST_WORK, Cause.ALLOCATIONS, Cause.INPUT, Cause.UNKNOWN)
 
 
-def limit_of(account: Amounts, total_ns: int) -> Cause:
-    if total_ns - work_ns(account) < IDLE_SHARE * total_ns:
+def limit_of(account: Amounts, untraced_ns: int | None = None, by_loader: bool = False) -> Cause:
+    """Of an account as traced. `by_loader` says that a loader that prefetches sets the pace."""
+    if by_loader:
+        return Cause.INPUT
+    total = untraced_ns or sum(account.values())
+    if untraced_ns:
+        account = corrected(account, untraced_ns) | {Cause.TRACER: 0}
+    if total - work_ns(account) < IDLE_SHARE * total:
         return max(WORK, key=account.__getitem__)
     largest = max(IDLENESS, key=account.__getitem__)
     return largest if account[largest] else Cause.UNKNOWN
-
-
-def untraced_limit(account: Amounts, untraced_ns: int) -> Cause:
-    return limit_of(account | {Cause.TRACER: 0}, untraced_ns)
 
 
 def corrected(account: Amounts, untraced_ns: int) -> Amounts:

@@ -8,6 +8,7 @@ from pathlib import Path
 from launchplot.commands.options import Subparsers
 from launchplot.console import note, print_json
 from launchplot.errors import InputError
+from launchplot.output_folder import check_output_folder
 from launchplot.text import counted, printable
 
 LONGEST_MS = 1e12
@@ -25,8 +26,9 @@ def add_parser(subparsers: Subparsers) -> None:
         type=Path,
         nargs="+",
         metavar="TRACE",
-        help="an Nsight Systems export (.sqlite, .sqlite.gz) or report (.nsys-rep), or a PyTorch "
-        "profiler trace (.json, .json.gz); several, or a folder, are the ranks of one job",
+        help="an Nsight Systems export (.sqlite, .sqlite.gz) or report (.nsys-rep), or a trace of "
+        "PyTorch's or JAX's profiler (.json, .json.gz, .json.zst); several, or a folder, are the "
+        "ranks of one job",
     )
     add(
         "--untraced-ms",
@@ -60,6 +62,8 @@ def run(args: argparse.Namespace) -> int:
     start, end = args.from_ms or 0, args.to_ms
     if end is not None and (start < 0) == (end < 0) and start >= end:
         raise InputError("--to-ms must lie after --from-ms")
+    if args.output:
+        check_output_folder(args.output, "timeline", ">Made by launchplot ")
 
     # NumPy would reserve memory for a thread on every CPU, and nothing here multiplies matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -76,12 +80,14 @@ def run(args: argparse.Namespace) -> int:
     selection = Selection(args.range, args.from_ms, args.to_ms)
     files = check_sizes(args.traces)
     earlier_files = check_sizes([args.before]) if args.before else None
-    job = read_job(files, Request(selection, baseline, with_lanes=bool(args.output)))
-    diagnosis = diagnose(job.analysis.summary, job.analysis.details, args.untraced_ms)
+    job = read_job(files, Request(selection, baseline, bool(args.output), args.untraced_ms))
+    analysis = job.analysis
+    diagnosis = diagnose(analysis.summary, analysis.details, analysis.gains, args.untraced_ms)
     before = None
     if earlier_files:
         earlier = read_job(earlier_files, Request(selection, baseline, with_lanes=False))
-        before = earlier, compare(earlier.summary, job.summary, printable(str(args.before)))
+        name = printable(str(args.before))
+        before = earlier, compare(earlier.summary, earlier.rank.limit, job.summary, name)
     report = make_report(job, diagnosis, before, warnings)
 
     if job.analysis.lanes:

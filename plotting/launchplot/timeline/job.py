@@ -1,27 +1,18 @@
 """Reads the files of a job, each alone and a few at a time, and keeps the rank to diagnose."""
 
-import multiprocessing
-import os
-import signal
-import sys
-import tempfile
-from collections.abc import Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from launchplot.errors import InputError
+from launchplot.process_pool import in_parallel
 from launchplot.text import printable
 from launchplot.timeline.analysis import Analysis, Request, analyse
 from launchplot.timeline.formats.files import TraceFile, check_size, list_traces
 from launchplot.timeline.formats.trace import NONE, NoGpuTraceError
 from launchplot.timeline.summary.model import RankRow, Summary
 from launchplot.timeline.summary.ranks import FileTotals, limiting_rank, merged, numbered, straggler
-
-MOST_WORKERS = 4
 
 
 @dataclass(frozen=True)
@@ -48,7 +39,8 @@ def read_job(files: list[TraceFile], request: Request) -> Job:
     origins: list[tuple[Path, int]] = []  # for each rank: its file, and its position there
     totals, firsts, passed_over = [], [], []
     kept: dict[tuple[Path, int], Analysis] = {}
-    with closing(_results(files, request)) as results:
+    read = partial(_read, request, files)
+    with in_parallel(read, len(files), "reading a trace") as results:
         for file, result in zip(files, results, strict=True):
             if isinstance(result, str):
                 passed_over.append(printable(result))
@@ -83,42 +75,12 @@ def read_job(files: list[TraceFile], request: Request) -> Job:
     )
 
 
-def _read(request: Request, file: TraceFile) -> Analysis | str:
+def _read(request: Request, files: list[TraceFile], index: int) -> Analysis | str:
     """The analysis, or why the file was passed over."""
+    file = files[index]
     try:
         return analyse(file.path, request)
     except NoGpuTraceError as error:
         if file.in_folder:
             return str(error)
         raise
-
-
-def _results(files: list[TraceFile], request: Request) -> Generator[Analysis | str, None, None]:
-    read = partial(_read, request)
-    cpus = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-    workers = min(MOST_WORKERS, cpus, len(files))
-    if workers == 1:
-        yield from map(read, files)
-        return
-    # The workers' temporary files go into one folder, which is removed even if they are killed.
-    with tempfile.TemporaryDirectory(prefix="launchplot-") as folder:
-        try:
-            context = multiprocessing.get_context("fork")
-            pool = ProcessPoolExecutor(workers, context, _start_worker, (folder,))
-        except (OSError, NotImplementedError):  # Some containers have no semaphores.
-            yield from map(read, files)
-            return
-        try:
-            yield from pool.map(read, files)
-        except BrokenProcessPool:
-            raise InputError(
-                "a process that was reading a trace was killed, perhaps for want of memory; "
-                "under `taskset -c 0`, the traces are read one at a time"
-            ) from None
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(folder: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback.
-    tempfile.tempdir = folder

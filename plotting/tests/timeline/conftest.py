@@ -18,7 +18,7 @@ VERDICTS_OF_LIMIT = {
     **dict.fromkeys(
         ("kernels", "copies", "collectives", "unknown"), ("device_bound", "queue_full")
     ),
-    **dict.fromkeys(("launches", "input", "host_work"), ("launch_bound",)),
+    **dict.fromkeys(("launches", "allocations", "input", "host_work"), ("launch_bound",)),
     "waits": ("sync_bound",),
     "tracer": ("device_bound", "queue_full", "launch_bound", "sync_bound"),
 }
@@ -215,10 +215,20 @@ def analyse(write, capsys):
         assert status == 0, output.err
         result = json.loads(output.out)
         assert sum(result["account"].values()) == result["span_ns"]
+        total = result["untraced_ns"] or result["span_ns"]
+        assert all(0 < each["saves_ns"] <= total for each in result["remedies"])
         assert result["verdict"] in VERDICTS_OF_LIMIT[result["limit"]]
         return result
 
     return run
+
+
+@pytest.fixture
+def gain():
+    """What a result promises for removing a cause. Without a remedy, that is nothing."""
+    return lambda result, cause: next(
+        (each["speedup"] for each in result["remedies"] if each["cause"] == cause), 1
+    )
 
 
 @pytest.fixture

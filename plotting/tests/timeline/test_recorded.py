@@ -57,6 +57,13 @@ def test_cpu_only(refusal):
         ("programs/loader.json.gz", (), "input"),
         ("public/resnet50_no_workers.json.gz", (), "input"),
         ("public/sglang_decode.json.gz", (), "unknown"),
+        ("causes/python_between_launches.json.gz", (), "host_work"),
+        ("causes/loader_sets_pace.json.gz", (), "input"),
+        ("causes/loader_sets_pace.json.gz", ("--untraced-ms", 247), "input"),
+        ("causes/allocating.json.gz", (), "allocations"),
+        ("causes/polling.json.gz", (), "waits"),
+        ("causes/graph_while_first_turn.json.gz", (), "unknown"),
+        ("causes/garbage_collection.json.gz", (), "host_work"),
         ("faults/zero_times.json", (), "unknown"),
         ("faults/dropped_records.json", (), "unknown"),
         ("faults/overlong_duration.json", (), "launches"),
@@ -76,6 +83,64 @@ def test_the_gain_of_a_graph(analyse, name, untraced, graphed):
     result = analyse(FOLDER / f"programs/{name}.json.gz", None, "--untraced-ms", untraced)
     assert result["limit"] == "launches"
     assert result["graph_speedup"] == pytest.approx(untraced / graphed, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "untraced", "cause", "real"),
+    [
+        ("causes/python_between_launches", 15.64, "launches", 1.04),
+        ("causes/loader_sets_pace", 247, "launches", 1.01),
+        ("programs/resnet128", 121.9, "launches", 121.9 / 112.6),
+        ("programs/hidden_waits", 27.0, "waits", 27.0 / 21.1),
+        ("programs/decode", 100.7, "waits", 100.7 / 98.9),
+        ("programs/decode_graphed", 15.25, "waits", 15.25 / 14.66),
+    ],
+)
+def test_gains_that_stop_at_the_next_limit(analyse, gain, name, untraced, cause, real):
+    result = analyse(FOLDER / f"{name}.json.gz", None, "--untraced-ms", untraced)
+    assert gain(result, cause) == pytest.approx(real, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "certain"),
+    [("resnet128", False), ("decode_graphed", False), ("decode", True), ("loader", True)],
+)
+def test_whether_the_tracer_could_change_the_limit(analyse, name, certain):
+    assert analyse(FOLDER / f"programs/{name}.json.gz")["limit_certain"] == certain
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("causes/allocating.json.gz", "from a pool"),
+        ("causes/dependent_launch.json.gz", "Shorten the kernel long_product"),
+        ("causes/garbage_collection.json.gz", "garbage collection"),
+        ("public/managed_memory.sqlite.gz", "managed memory"),
+    ],
+)
+def test_the_first_advice(analyse, name, words):
+    assert words in analyse(FOLDER / name)["advice"][0]
+
+
+def test_polling(analyse):
+    result = analyse(FOLDER / "causes/polling.json.gz")
+    assert result["account"]["waits"] / result["span_ns"] == pytest.approx(0.43, abs=0.01)
+
+
+def test_graph_while(analyse):
+    result = analyse(FOLDER / "causes/graph_while.json.gz")
+    assert (result["kernels"], round(result["shares"]["busy"], 2)) == (1000, 0.87)
+
+
+def test_jax_while(analyse):
+    result = analyse(FOLDER / "causes/jax_while.json.gz")
+    assert (result["kernels"], result["copies"]) == (601, 203)
+    assert result["device_busy_ns"] == pytest.approx(0.92e6, abs=0.005e6)
+
+
+def test_managed_memory(analyse):
+    result = analyse(FOLDER / "public/managed_memory.sqlite.gz")
+    assert (result["account"]["unknown"], any(result["left_out"].values())) == (0, False)
 
 
 def test_hidden_waits(analyse):

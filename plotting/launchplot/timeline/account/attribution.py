@@ -6,22 +6,21 @@ import numpy as np
 
 from launchplot.timeline.account.devices import LAUNCH_ALLOWANCE_NS, Device
 from launchplot.timeline.account.findings import Findings
-from launchplot.timeline.account.host_time import time_loading
-from launchplot.timeline.calls.correlation import GRAPH_LAUNCH, QUEUES_WORK, Timeline
-from launchplot.timeline.causes import Cause
-from launchplot.timeline.formats.trace import NONE, Flags, Ints, Kind, Trace
-from launchplot.timeline.intervals import Intervals, union
+from launchplot.timeline.account.host_time import HostTime, find_host_time
+from launchplot.timeline.calls.correlation import Timeline
+from launchplot.timeline.calls.waits import ALLOCATES
+from launchplot.timeline.causes import Amounts, Cause
+from launchplot.timeline.formats.trace import Flags, Ints, Kind, Trace
+from launchplot.timeline.intervals import Intervals, equal_parts, union
 
-LONG_PAUSE_NS = 2_000_000  # a framework can take most of this between two launches
 LONGEST_GAP_NS = LAUNCH_ALLOWANCE_NS  # what a device can need between two queued operations
-TRACER_RECORD = r"(?i)buffer request|flush|cupti|profil|instrumentation|(chunk|tls) allocation"
 # Only the function's own name counts, and Inductor names compute after the operators beside it.
 COLLECTIVE = (
     r"(?i)^(?!triton_)(\(anonymous namespace\)|<unnamed>|[^<(])*?([nr]ccl|msccl|nvshmem|deep_ep"
-    r"|cross_device_reduce|(?<!sm)all_?(reduce|gather|to_?all)|reduce_?scatter)"
+    r"|dpsk::ep::|cross_device_reduce|(?<!sm)all_?(reduce|gather|to_?all)|reduce_?scatter)"
 )
-
 LEAST_STEPS = 5
+LOADER_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,40 +40,55 @@ class WaitCosts:
 @dataclass(frozen=True)
 class Account:
     time: dict[Cause, Intervals]  # they do not overlap, and together they are the window
-    gap_ns: int  # the short gaps between queued operations, which count with the work
+    gaps: Intervals  # the short ones between queued operations, which count with the work
     waits: WaitCosts
+    host: HostTime
+    by_loader: bool  # a loader that prefetches sets the pace
+
+    @property
+    def amounts(self) -> Amounts:
+        return {cause: time.total for cause, time in self.time.items()}
 
 
 def is_collective(trace: Trace, work: Ints) -> Flags:
     return trace.matching(trace.work.name[work], COLLECTIVE)
 
 
-def find_account(findings: Findings, device: Device) -> Account:
-    timeline = findings.timeline
-    time, gaps = _work(findings, device)
-    stops = _wait_costs(timeline, findings.synchronising.calls, device)
-    not_started = findings.window.time - device.busy - device.idle - gaps - device.unrecorded
-    on_its_way = not_started.where(not_started.lengths <= LAUNCH_ALLOWANCE_NS)
+def is_compute(trace: Trace, work: Ints) -> Flags:
+    return np.isin(trace.work.kind[work], (Kind.KERNEL, Kind.GRAPH)) & ~is_collective(trace, work)
 
-    tracer = _tracer_pauses(timeline.trace, device)
-    quiet = _quiet(findings, device)
-    loading = time_loading(findings, device, quiet)
-    pauses = quiet - (tracer | loading)
-    pauses = pauses.where(pauses.lengths >= LONG_PAUSE_NS)
+
+def find_account(findings: Findings, device: Device) -> Account:
+    timeline, window = findings.timeline, findings.window.time
+    host = find_host_time(findings, device)
+    time, gaps = _work(findings, device)
+    waits = _wait_costs(timeline, findings.synchronising.calls, device)
+    frees = timeline.trace.matching(timeline.calls.name[waits.call], ALLOCATES)
 
     left = device.idle
     for cause, claim in (
-        (Cause.TRACER, tracer),
-        (Cause.INPUT, loading),
-        (Cause.WAITS, stops.idle),
-        (Cause.HOST_WORK, pauses),
+        (Cause.TRACER, host.tracer),
+        (Cause.INPUT, host.loading),
+        (Cause.ALLOCATIONS, host.allocating | union(waits.since[frees], waits.until[frees])),
+        (Cause.WAITS, waits.idle),
+        (Cause.HOST_WORK, host.own_work),
     ):
         time[cause], left = left & claim, left - claim
-    time[Cause.LAUNCHES] = left | on_its_way
-    late = not_started - on_its_way
-    time[Cause.TRACER] |= late & tracer
-    time[Cause.UNKNOWN] = (late - tracer) | (device.unrecorded - gaps)
-    return Account({cause: time[cause] for cause in Cause}, gaps.total, stops)
+
+    not_started = window - device.busy - device.idle - gaps - device.unrecorded
+    on_its_way = not_started.lengths <= LAUNCH_ALLOWANCE_NS
+    time[Cause.LAUNCHES] = left | not_started.where(on_its_way)
+    late = not_started.where(~on_its_way)
+    time[Cause.TRACER] |= late & host.tracer
+    time[Cause.UNKNOWN] = (late - host.tracer) | (device.unrecorded - gaps)
+    by_loader = host.prefetching and _throughout(time[Cause.INPUT], window)
+    return Account({cause: time[cause] for cause in Cause}, gaps, waits, host, by_loader)
+
+
+def _throughout(idle: Intervals, window: Intervals) -> bool:
+    """Whether it is a large part of both halves: one stall, as at an epoch's start, is no pace."""
+    edges = window.time_at(equal_parts(0, window.total - 1, 2))
+    return bool(2 * np.diff(idle.before(edges)).min() >= LOADER_SHARE * window.total)
 
 
 def _work(findings: Findings, device: Device) -> tuple[dict[Cause, Intervals], Intervals]:
@@ -99,28 +113,6 @@ def _work(findings: Findings, device: Device) -> tuple[dict[Cause, Intervals], I
     return time, gaps - gaps_left
 
 
-def _tracer_pauses(trace: Trace, device: Device) -> Intervals:
-    """The tracer's own pauses, except those on threads that do not feed the device."""
-    overhead = trace.overhead
-    own = trace.matching(overhead.name, TRACER_RECORD)
-    own &= np.isin(overhead.thread, np.append(device.threads, NONE))
-    return union(overhead.start[own], overhead.end[own])
-
-
-def _quiet(findings: Findings, device: Device) -> Intervals:
-    """Long stretches in which no thread that feeds the device queued work or waited for it."""
-    timeline, calls = findings.timeline, findings.timeline.calls
-    active = (timeline.operation_of_call != NONE) | timeline.named(QUEUES_WORK)
-    # A launch that takes as long as a pause is loading or compiling its kernel.
-    active &= (calls.end - calls.start < LONG_PAUSE_NS) | timeline.named(GRAPH_LAUNCH)
-    active |= findings.synchronising.calls | findings.blocking.blocked
-    active &= np.isin(calls.thread, device.threads)
-    # A call of no length still ends a pause.
-    issuing = union(calls.start[active], calls.end[active] + 1)
-    quiet = issuing.gaps(timeline.start, timeline.end)
-    return quiet.where(quiet.lengths >= LONG_PAUSE_NS)
-
-
 def _wait_costs(timeline: Timeline, waits: Flags, device: Device) -> WaitCosts:
     """Charges each stop with the idle time up to the next, but no more than its own length.
 
@@ -139,7 +131,8 @@ def _wait_costs(timeline: Timeline, waits: Flags, device: Device) -> WaitCosts:
     longest = rows[np.lexsort((-length, np.cumsum(is_head)))[heads]]
     start = calls.start[rows[heads]]
     last = np.append(np.diff(thread[heads]) != 0, True)
-    next_stop = np.where(last, np.maximum(timeline.end, start), np.roll(start, -1))
+    resumed = np.maximum(device.due[-1], start)  # No later idle time is waiting for a launch.
+    next_stop = np.where(last, resumed, np.minimum(np.roll(start, -1), resumed))
 
     idle_before = idle.before(start)
     cost = np.minimum(np.add.reduceat(length, heads), idle.before(next_stop) - idle_before)

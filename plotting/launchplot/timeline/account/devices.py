@@ -83,7 +83,7 @@ def find_devices(timeline: Timeline, lost: Lost, window: Intervals) -> list[Devi
         free = window - busy
 
         # When work without a call was queued is not known, so neither is the wait before it.
-        without_call = np.sort(work.start[rows[timeline.operation_of_work[rows] == NONE]])
+        without_call = np.sort(work.start[rows[timeline.lacks_call[rows]]])
         gaps = busy.gaps(timeline.start, timeline.end)
         missing = (lost.gpu == gpu) | (lost.gpu == NONE)
         unrecorded = gaps.where(np.isin(gaps.end, without_call))

@@ -1,6 +1,6 @@
 """Runs each search over a trace, and holds the results for every call, stream and device."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from launchplot.timeline.calls.queue_depth import Queue, stream_queues
 from launchplot.timeline.calls.scopes import Program, find_program, with_threads_matched
 from launchplot.timeline.calls.waits import Synchronising, find_synchronising
 from launchplot.timeline.calls.window import Selection, Window, find_window
-from launchplot.timeline.formats.trace import NSIGHT, Ints, NoGpuTraceError, Trace
+from launchplot.timeline.formats.trace import JAX, NSIGHT, PYTORCH, Ints, NoGpuTraceError, Trace
 from launchplot.timeline.intervals import groups
 
 
@@ -57,9 +57,11 @@ def examine(
     timeline: Timeline, path: Path, selection: Selection, known_limit: int | None
 ) -> Findings:
     """Queues are followed through the whole trace, since what fills one may precede the window."""
-    operations = timeline.operations
+    timeline, synchronising = find_synchronising(timeline)
+    operations, lost = timeline.operations, find_lost(timeline)
+    if (lost.in_graphs.end > timeline.end).any():
+        timeline = replace(timeline, end=int(lost.in_graphs.end[-1]))
     window = find_window(timeline, selection, path)
-    synchronising, lost = find_synchronising(timeline), find_lost(timeline)
     blocking = find_blocking(timeline, synchronising.calls, lost.calls, known_limit)
     program = find_program(timeline)
     devices = find_devices(timeline, lost, window.time)
@@ -87,11 +89,11 @@ def _without_work(trace: Trace, path: Path) -> InputError:
         return InputError(lead)
     if len(trace.calls.start):
         return NoGpuTraceError(f"{lead}; CUDA calls were traced, but none of them queued work")
-    switch = (
-        "`nsys profile --trace=cuda,nvtx`"
-        if trace.format == NSIGHT
-        else "ProfilerActivity.CUDA among the profiler's activities"
-    )
+    switch = {
+        NSIGHT: "`nsys profile --trace=cuda,nvtx`",
+        PYTORCH: "ProfilerActivity.CUDA among the profiler's activities",
+        JAX: "JAX's CUDA plugin, and look for a warning about CUPTI in the program's output",
+    }[trace.format]
     return NoGpuTraceError(
         f"{lead}, and no CUDA call; if the program uses a GPU, record with {switch}"
     )

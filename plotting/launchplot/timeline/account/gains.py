@@ -1,51 +1,124 @@
-"""The most that removing each cause could save."""
+"""What removing each cause would save, and which kernel is most worth shortening."""
 
 from dataclasses import dataclass
 
-from launchplot.timeline.causes import WORK, Cause
-from launchplot.timeline.summary.details import Details
-from launchplot.timeline.summary.diagnosis import (
-    NODE_NS,
-    WORTH_SHARE,
-    Diagnosis,
-    as_a_graph_ns,
-)
-from launchplot.timeline.summary.model import Summary
+import numpy as np
+
+from launchplot.timeline.account.attribution import Account, is_compute
+from launchplot.timeline.account.devices import Device
+from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.replay import Replay
+from launchplot.timeline.causes import WORK, Cause, limit_of
+from launchplot.timeline.formats.trace import Ints, Kind, Work
+from launchplot.timeline.intervals import NEVER, Intervals, groups, union
+
+ON_THE_HOST = (Cause.LAUNCHES, Cause.WAITS, Cause.ALLOCATIONS, Cause.INPUT, Cause.HOST_WORK)
+CANDIDATES = 3  # kernels
+HALVINGS = 11
 
 
 @dataclass(frozen=True)
-class Saving:
-    cause: Cause
-    saves_ns: int
-    saves_per_step_ns: int | None
+class Gains:
+    total_ns: int  # the untraced time, or else the span without the tracer's pauses
+    speedups: dict[Cause, float]
+    saves_ns: dict[Cause, int]
+    kernel: str | None  # the one that the saving for `kernels` is about
 
 
-def savings(summary: Summary, details: Details, diagnosis: Diagnosis) -> list[Saving]:
-    """Largest first, without those under 1% of the time."""
-    account, total = diagnosis.account, diagnosis.total_ns
-    most = {cause: account[cause] for cause in Cause if cause != Cause.TRACER}
-    if details.kernel_launches > details.graph_launches:
-        # A graph also narrows the gaps between kernels that were queued in time.
-        gaps = max(summary.gap_ns - details.pieces * NODE_NS, 0)
-        as_a_graph = total - as_a_graph_ns(summary, details, account)
-        most[Cause.LAUNCHES] = min(account[Cause.LAUNCHES] + gaps, as_a_graph)
-    kernel = details.kernel_to_shorten(diagnosis.limit)
-    most[Cause.KERNELS] = kernel.ns if kernel else 0
-    if diagnosis.limit not in WORK:
-        most[Cause.COPIES] = details.pageable_ns
-        most[Cause.COLLECTIVES] *= diagnosis.limit == Cause.UNKNOWN
-    worth = [
-        Saving(cause, saved, _per_step(summary, cause, saved))
-        for cause, saved in most.items()
-        if saved >= WORTH_SHARE * total
-    ]
-    return sorted(worth, key=lambda saving: -saving.saves_ns)
+def find_gains(
+    findings: Findings, device: Device, account: Account, untraced_ns: int | None, launch_ns: float
+) -> Gains:
+    """`launch_ns` is what a graph's launch is taken to cost."""
+    amounts = account.amounts
+    total = untraced_ns or max(sum(amounts.values()) - amounts[Cause.TRACER], 1)
+    speedups: dict[Cause, float] = {}
+    kernel = None
+    if len(device.operations):
+        speedups, kernel = _speedups(findings, device, account, untraced_ns, launch_ns)
+    # The replay begins with the first step, and so can have more idle time than the span has.
+    idle = max(total - device.busy.total, 0)
+    saves = {
+        cause: min(round(total * (1 - 1 / speedup)), total if cause in WORK else idle)
+        for cause, speedup in speedups.items()
+    }
+    return Gains(total, speedups, saves, kernel)
 
 
-def _per_step(summary: Summary, cause: Cause, saved: int) -> int | None:
-    """What lies outside the steps, such as set-up, is no part of a step's saving."""
-    if summary.steps is None:
-        return None
-    if saved > summary.account[cause]:  # It comes from the gaps, which lie among the kernels.
-        cause = max(WORK, key=summary.account.__getitem__)
-    return round(saved * summary.steps.account[cause] / max(summary.account[cause], 1))
+def _speedups(
+    findings: Findings, device: Device, account: Account, untraced_ns: int | None, launch_ns: float
+) -> tuple[dict[Cause, float], str | None]:
+    replay = Replay(findings, device, account)
+    pace = _untraced_pace(replay, untraced_ns) if untraced_ns and not account.by_loader else 1
+    now = replay.time(pace=pace)
+
+    def speedup(without: Cause | None = None, shorter: Intervals = NEVER) -> float:
+        return max(now / replay.time(without, shorter, pace, launch_ns), 1)
+
+    if account.by_loader:  # It delivers no sooner because the rest of the loop is faster.
+        return {Cause.INPUT: speedup(Cause.INPUT)}, None
+    speedups = {cause: speedup(cause) for cause in ON_THE_HOST if replay.takes(cause)}
+
+    work, limit = findings.timeline.trace.work, limit_of(account.amounts, untraced_ns)
+    shorter = {Cause.COPIES: account.time[Cause.COPIES] & device.busy}
+    if limit not in WORK:
+        pageable = device.work[work.kind[device.work] == Kind.PAGEABLE_COPY]
+        shorter[Cause.COPIES] &= union(work.start[pageable], work.end[pageable])
+    if limit in (*WORK, Cause.UNKNOWN):
+        shorter[Cause.COLLECTIVES] = account.time[Cause.COLLECTIVES] & device.busy
+    speedups |= {cause: speedup(shorter=time) for cause, time in shorter.items() if time.total}
+
+    kernels = _longest_alone(findings, device) if limit in WORK else []
+    by_kernel = {name: speedup(shorter=time) for name, time in kernels}
+    kernel = max(by_kernel, key=by_kernel.__getitem__, default=None)
+    if kernel is not None:
+        speedups[Cause.KERNELS] = by_kernel[kernel]
+    return speedups, kernel
+
+
+def _untraced_pace(replay: Replay, untraced_ns: int) -> float:
+    """The slowest host with which the replay takes the untraced time, or as near as it can get."""
+    wanted = max(untraced_ns, 1.005 * replay.time(pace=0))
+    low, high = 0.0, 1.0
+    if replay.time() <= wanted:
+        return high
+    for _ in range(HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if replay.time(pace=middle) <= wanted else (low, middle)
+    return (low + high) / 2
+
+
+def _longest_alone(findings: Findings, device: Device) -> list[tuple[str, Intervals]]:
+    """The kernels that run longest with no other work beside them, and when they do."""
+    trace, work, rows = findings.timeline.trace, findings.timeline.trace.work, device.work
+    start, end, name = _working_from(work, rows), work.end[rows], work.name[rows]
+    # With both edges sorted, two run at once wherever one begins before the one before has ended.
+    shared = union(np.sort(start)[1:], np.sort(end)[:-1])
+    alone = findings.window.time - shared
+    own = np.flatnonzero(is_compute(trace, rows))
+    # A kernel that overlaps itself, in several streams, is found by its whole time.
+    times = (alone, findings.window.time) if shared.total else (alone,)
+    candidates: dict[int, None] = {}
+    for time in times:
+        spent = np.bincount(name[own], weights=time.within(start[own], end[own]))
+        longest = np.argsort(-spent, kind="stable")[:CANDIDATES]
+        candidates |= dict.fromkeys(longest[spent[longest] > 0].tolist())
+    found = []
+    for each in candidates:
+        its = name == each
+        time = union(start[its], end[its]) & findings.window.time
+        if shared.total:
+            time -= union(start[~its], end[~its])
+        found.append((trace.names[each], time))
+    return found
+
+
+def _working_from(work: Work, rows: Ints) -> Ints:
+    """A dependent launch starts early, and only waits until the kernel before it has ended."""
+    start = work.start[rows]
+    for _, own in groups(work.stream[rows]):
+        own = own[np.argsort(start[own], kind="stable")]
+        end = work.end[rows[own]]
+        before = np.maximum.accumulate(end)[:-1]
+        waits = (start[own[1:]] < before) & (end[1:] >= before)
+        start[own[1:][waits]] = before[waits]
+    return start

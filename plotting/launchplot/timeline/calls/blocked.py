@@ -105,7 +105,7 @@ def _behind_unseen_work(
         unseen_until[label] = time
     first_start = np.full(len(place), np.iinfo(np.int64).max)
     np.minimum.at(first_start, timeline.operations.stream, timeline.operations.start)
-    earlier = np.flatnonzero(timeline.operation_of_work == NONE)
+    earlier = np.flatnonzero(timeline.lacks_call)
     earlier = earlier[work.start[earlier] < first_start[work.stream[earlier]]]
     np.maximum.at(unseen_until, place[work.stream[earlier]], work.end[earlier])
 

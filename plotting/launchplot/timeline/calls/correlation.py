@@ -32,6 +32,8 @@ class Timeline:
     operations: Operations
     operation_of_call: Ints  # NONE for a call that queued nothing
     operation_of_work: Ints  # NONE for work whose call was not captured
+    end: int  # the last completion
+    has_graph_loops: bool  # some work was joined to a graph's launch by its time alone
 
     @property
     def calls(self) -> Calls:
@@ -46,10 +48,11 @@ class Timeline:
         """When the first call that queues work began."""
         return int(self.calls.start[self.operations.call].min())
 
-    @cached_property
-    def end(self) -> int:
-        """The last completion."""
-        return int(self.trace.work.end.max())
+    @property
+    def lacks_call(self) -> Flags:
+        """The work whose call is missing. A page migration has none to miss."""
+        lacks: Flags = (self.operation_of_work == NONE) & (self.trace.work.kind != Kind.MIGRATION)
+        return lacks
 
     @cached_property
     def latest_operation(self) -> Ints:
@@ -79,17 +82,35 @@ def join(trace: Trace) -> Timeline:
     thread_process = trace.process_of_threads()
     stream_process = np.array([stream.process for stream in trace.streams], dtype=np.int64)
     call_of_work = np.full(len(work.start), NONE, dtype=np.int32)
-    calls_by_process = dict(groups(thread_process[raw.thread]))
+    calls_by_process, has_loops = dict(groups(thread_process[raw.thread])), False
     for process, rows in groups(stream_process[work.stream]):
         if process in calls_by_process:
             found = _look_up(raw, calls_by_process[process], work.correlation[rows])
+            has_loops |= _join_graph_loops(trace, calls_by_process[process], rows, found)
             call_of_work[rows] = np.where(found == NONE, NONE, outer_of[found])
 
     operations = _operations(trace, calls, call_of_work)
     operation_of_call = np.full(len(calls.start) + 1, NONE, dtype=np.int32)
     operation_of_call[operations.call] = np.arange(len(operations.call))
-    joined = replace(trace, calls=calls)
-    return Timeline(joined, operations, operation_of_call[:-1], operation_of_call[call_of_work])
+    joined, end = replace(trace, calls=calls), int(work.end.max())
+    operation_of_work = operation_of_call[call_of_work]
+    return Timeline(joined, operations, operation_of_call[:-1], operation_of_work, end, has_loops)
+
+
+def _join_graph_loops(trace: Trace, calls: Ints, work: Ints, found: Ints) -> bool:
+    """Fills `found` in for the body of a WHILE or IF node, whose records have no correlation id.
+
+    Each goes to the last graph that its process launched. With several GPUs that could be wrong.
+    """
+    bare = np.flatnonzero(trace.work.correlation[work] <= 0)
+    bare = bare[trace.work.kind[work[bare]] != Kind.MIGRATION]
+    if not len(bare) or len(np.unique(trace.gpu_of_streams()[trace.work.stream[work]])) > 1:
+        return False
+    graphs = calls[trace.matching(trace.calls.name[calls], GRAPH_LAUNCH)]
+    graphs = graphs[np.argsort(trace.calls.start[graphs], kind="stable")]
+    launched = np.searchsorted(trace.calls.start[graphs], trace.work.start[work[bare]], "right")
+    found[bare] = np.append(NONE, graphs)[launched]
+    return bool(launched.any())
 
 
 def _outermost(calls: Calls, order: Ints) -> Flags:

@@ -4,29 +4,58 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from launchplot.timeline.calls.correlation import LAUNCHES, QUEUES_WORK, Timeline
-from launchplot.timeline.formats.trace import NONE, Flags, Ints
-from launchplot.timeline.intervals import groups, union
+from launchplot.timeline.calls.correlation import GRAPH_LAUNCH, LAUNCHES, QUEUES_WORK, Timeline
+from launchplot.timeline.calls.waits import EXPLICIT
+from launchplot.timeline.formats.trace import NONE, Flags, Ints, Kind
+from launchplot.timeline.intervals import Intervals, groups, union
 
 SHORTEST_SILENCE_NS = 2_000_000
 MISSING_OPERATIONS = 16
 MANY_EMPTY_COPIES = 0.25  # of the operations
 SLOWEST = 4  # times the usual interval between operations
+SLOWEST_RETURN_NS = 100_000  # of a wait, once its work has ended
 
 
 @dataclass(frozen=True)
 class Lost:
     calls: Flags
-    # For each of those calls, and each run of calls that are missing themselves:
+    in_graphs: Intervals  # the time in which a graph ran on without records
+    # For each of those, and each run of calls that are missing themselves:
     gpu: Ints  # that of the nearest operation, or NONE if there is none
     since: Ints
     until: Ints
 
 
 def find_lost(timeline: Timeline) -> Lost:
-    lost = _without_work(timeline)
-    parts = zip((lost.gpu, lost.since, lost.until), _missing_calls(timeline), strict=True)
-    return Lost(lost.calls, *map(np.concatenate, parts))
+    calls, without_work = _without_work(timeline)
+    in_graphs = _unrecorded_turns(timeline)
+    rows = np.concatenate((without_work, in_graphs, _missing_calls(timeline)), axis=1)
+    return Lost(calls, union(*in_graphs[1:]), *rows)
+
+
+def _unrecorded_turns(timeline: Timeline) -> Ints:
+    """GPU, start and end of each time that a wait for a graph outlasted all recorded work.
+
+    Some tracers record only the first turn of a WHILE node.
+    """
+    trace, calls, operations = timeline.trace, timeline.calls, timeline.operations
+    waits = np.flatnonzero(timeline.named(EXPLICIT))
+    latest = timeline.latest_operation[waits]
+    first = (latest != NONE) & (np.diff(latest, prepend=NONE) != 0)
+    waits = waits[first & (operations.kind[latest] == Kind.GRAPH)]
+    found = [np.empty((3, 0), dtype=np.int64)]
+    overhead = union(trace.overhead.start, trace.overhead.end)
+    process_of_stream = np.array([stream.process for stream in trace.streams], dtype=np.int64)
+    for process, own in groups(trace.process_of_threads()[calls.thread[waits]]):
+        work = process_of_stream[trace.work.stream] == process
+        busy = union(trace.work.start[work], trace.work.end[work])
+        graph, until = timeline.latest_operation[waits[own]], calls.end[waits[own]]
+        since = np.append(timeline.start, busy.end)[np.searchsorted(busy.start, until)]
+        since = np.maximum(since, operations.end[graph])
+        waiting = np.minimum(np.maximum(since, calls.start[waits[own]]), until)
+        late = until - waiting - overhead.within(waiting, until) > SLOWEST_RETURN_NS
+        found.append(np.array((timeline.gpu_of_operation[graph], since, until))[:, late])
+    return np.concatenate(found, axis=1)
 
 
 def _missing_calls(timeline: Timeline) -> Ints:
@@ -55,9 +84,12 @@ def _missing_calls(timeline: Timeline) -> Ints:
     return np.concatenate(found, axis=1)
 
 
-def _without_work(timeline: Timeline) -> Lost:
+def _without_work(timeline: Timeline) -> tuple[Flags, Ints]:
+    """The calls whose work is lost; and its GPU, and the times between which it may have run."""
     calls, operations = timeline.calls, timeline.operations
     lost = timeline.named(QUEUES_WORK) & (timeline.operation_of_call == NONE)
+    if timeline.has_graph_loops:  # A later launch may have been given this one's work.
+        lost &= ~timeline.named(GRAPH_LAUNCH)
     # A copy or memset of no bytes leaves no record, so a few without one show no loss.
     launches, damage = timeline.named(LAUNCHES), timeline.trace.damage
     many = np.count_nonzero(lost & ~launches) > MANY_EMPTY_COPIES * len(operations.call)
@@ -65,7 +97,7 @@ def _without_work(timeline: Timeline) -> Lost:
         lost &= launches
     rows = np.flatnonzero(lost)
     if not len(rows):
-        return Lost(lost, rows, rows, rows)
+        return lost, np.empty((3, 0), dtype=np.int64)
     lost[rows[_captured(timeline, rows)]] = False
     rows = np.flatnonzero(lost)
 
@@ -79,7 +111,7 @@ def _without_work(timeline: Timeline) -> Lost:
     nearest = np.where(following == NONE, timeline.latest_operation[rows], following)
     until = np.minimum(until, _next_in_stream(timeline, rows, nearest))
     gpu = np.where(nearest == NONE, NONE, timeline.gpu_of_operation[nearest])
-    return Lost(lost, gpu, calls.end[rows], until)
+    return lost, np.array((gpu, calls.end[rows], until))
 
 
 def _next_in_stream(timeline: Timeline, rows: Ints, nearest: Ints) -> Ints:

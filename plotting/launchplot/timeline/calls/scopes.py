@@ -10,7 +10,6 @@ import numpy as np
 from launchplot.timeline.calls.correlation import Timeline
 from launchplot.timeline.formats.trace import NONE, Flags, Ints, Ranges, Trace
 from launchplot.timeline.intervals import (
-    NEVER,
     Intervals,
     batches,
     groups,
@@ -24,6 +23,9 @@ FRAME = r"\(\d+\): "
 # PyTorch cuts the folders of sys.path off a frame's file, so a package is known by its name.
 PACKAGES = {"torch", "torchvision", "torchaudio", "triton", "numpy", "cupy", "transformers"}
 PACKAGES |= {"accelerate", "lightning", "pytorch_lightning", "deepspeed", "tqdm"}
+PACKAGES |= {"diffusers", "peft", "trl", "timm", "torchmetrics", "torch_geometric", "datasets"}
+PACKAGES |= {"lightning_fabric", "sentence_transformers", "bitsandbytes", "flash_attn", "xformers"}
+PACKAGES |= {"apex", "megatron", "vllm", "sglang", "einops", "numba", "wandb", "jax"}
 INSTALLED = (
     r"(site|dist)-packages|[/\\]lib[/\\]python3|^<frozen |"
     rf"^({'|'.join(PACKAGES)})[/\\]|^({'|'.join(sys.stdlib_module_names)})(\.py\(|[/\\])"
@@ -84,13 +86,10 @@ class Scopes:
                     time = time - union(start, end)
         return totals
 
-    def time_open(self, threads: Ints) -> Intervals:
-        """When any of the scopes is open on any of these threads."""
+    def rows(self, threads: Ints) -> Ints:
+        """The table's rows that are scopes of these threads."""
         rows = [self._by_thread[each] for each in threads.tolist() if each in self._by_thread]
-        if not rows:
-            return NEVER
-        own = np.concatenate(rows)
-        return union(self.ranges.start[own], self.ranges.end[own])
+        return np.concatenate([*rows, np.empty(0, dtype=np.int32)])
 
     def _visible_from(self, thread: int) -> Iterator[Ints]:
         for each in dict.fromkeys((thread, int(self._caller[thread]))):

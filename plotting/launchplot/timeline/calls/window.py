@@ -42,6 +42,15 @@ class Window:
     calls: Flags
     work: Flags
 
+    def host_start(self, timeline: Timeline) -> int:
+        """The span begins at the first launch, but the step that makes it began earlier."""
+        if self.time.start[0] > timeline.start:
+            return timeline.start
+        ranges = timeline.trace.ranges
+        rows = np.flatnonzero((ranges.start < timeline.start) & (ranges.end > timeline.start))
+        steps = rows[timeline.trace.matching(ranges.name[rows], f"^{STEP.pattern}$")]
+        return int(ranges.start[steps].min(initial=timeline.start))
+
 
 def folded(name: str) -> str:
     """The name that all of the profiler's steps share."""

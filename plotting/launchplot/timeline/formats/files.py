@@ -16,19 +16,23 @@ from typing import IO, cast
 
 from launchplot.errors import InputError
 from launchplot.timeline.formats.bad_records import without_impossible
+from launchplot.timeline.formats.jax import SIGNATURE, read_jax
+from launchplot.timeline.formats.json_stream import EventStream
 from launchplot.timeline.formats.nsight import check_nsight, read_nsight
 from launchplot.timeline.formats.pytorch import read_pytorch
-from launchplot.timeline.formats.trace import Trace, too_large
+from launchplot.timeline.formats.trace import ROCPROF, NoGpuTraceError, Trace, too_large
 
 # Of two files that differ only in these endings, the one that comes first here is read.
-ENDINGS = (".sqlite", ".sqlite.gz", ".nsys-rep", ".qdrep", ".json", ".json.gz")
+ENDINGS = (".sqlite", ".sqlite.gz", ".nsys-rep", ".qdrep", ".json", ".json.gz", ".json.zst")
+PROTOBUF = re.compile(r"(?i)\.(xplane\.pb|pftrace|perfetto-trace)(\.gz|\.zst)?$")
+JAX_COPY = "perfetto_trace"  # JAX writes its trace a second time under this name.
 
 MAX_BYTES = 8 * 2**30  # of JSON, and of an export that has to be unzipped
-GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC, ZSTD_MAGIC = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 SQLITE_MAGIC = b"SQLite format 3\0"
 REPORT_MAGIC = b"NVIDIA Tegra Profiler Report"
 REPORT_SUFFIXES = (".nsys-rep", ".qdrep")
-HEAD_BYTES = 100
+HEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -48,13 +52,19 @@ def list_traces(paths: Sequence[Path]) -> list[TraceFile]:
 
 
 def _traces_in(folder: Path) -> list[Path]:
+    # JAX puts each recording into a folder named for its date and time.
+    folder = max(folder.glob("plugins/profile/*/"), default=folder)
     entries = [each for each in folder.iterdir() if each.is_file() and each.name[0] != "."]
     by_stem: dict[str, Path] = {}
     for ending in ENDINGS:
         for entry in entries:
             if entry.name.lower().endswith(ending):
                 by_stem.setdefault(entry.name[: -len(ending)], entry)
+    if any(stem.endswith(".trace") for stem in by_stem):
+        by_stem.pop(JAX_COPY, None)
     if not by_stem:
+        for entry in sorted(entries):
+            _refuse_other_formats(entry, b"")
         raise InputError(f"{folder}: no trace in this folder: no file ends in {', '.join(ENDINGS)}")
     return sorted(by_stem.values(), key=_numbers_by_value)
 
@@ -70,9 +80,8 @@ def load_trace(path: Path) -> Trace:
 
 def check_size(path: Path) -> None:
     """Refuses a file that can be seen to be past the limits, without reading it."""
-    with _opened(path) as file:
-        head, zipped = file.read(HEAD_BYTES), isinstance(file, gzip.GzipFile)
-    if head.startswith(SQLITE_MAGIC) and not zipped:
+    head, compressed = _head(path)
+    if head.startswith(SQLITE_MAGIC) and not compressed:
         check_nsight(path)
     elif not _is_report(path, head) and max(path.stat().st_size, _export_bytes(head)) > MAX_BYTES:
         raise too_large(path, MAX_BYTES)
@@ -80,38 +89,81 @@ def check_size(path: Path) -> None:
 
 def _read(path: Path) -> Trace:
     check_size(path)
+    head, compressed = _head(path)
+    if _is_report(path, head):
+        return _read_report(path)
     with _opened(path) as file:
-        head = file.read(HEAD_BYTES)
-        file.seek(0)
         if head.startswith(SQLITE_MAGIC):
-            if isinstance(file, gzip.GzipFile):
-                return _read_zipped_export(file, path)
-            return read_nsight(path, path)
-        if _is_report(path, head):
-            return _read_report(path)
-        if path.suffix == ".qdstrm":
-            raise InputError(f"{path}: a raw recording; make a report of it with QdstrmImporter")
+            return _read_zipped_export(file, path) if compressed else read_nsight(path, path)
+        _refuse_other_formats(path, head)
         if path.name.endswith((".sqlite", ".sqlite.gz")):
             raise InputError(f"{path}: not an SQLite file: it is empty, damaged or something else")
-        with io.TextIOWrapper(file, json.detect_encoding(head), "replace", newline="") as text:
-            return read_pytorch(text, path, MAX_BYTES)
+        if compressed and not head:  # The zstd library gives nothing of a block that is cut short.
+            raise InputError(f"{path}: truncated: the compressed data is cut short, or empty")
+        encoding = json.detect_encoding(head)
+        read = read_jax if SIGNATURE.search(head.decode(encoding, "replace")) else read_pytorch
+        with io.TextIOWrapper(file, encoding, "replace", newline="\n") as text:
+            return read(EventStream(text, path, MAX_BYTES), path)
+
+
+def _refuse_other_formats(path: Path, head: bytes) -> None:
+    if path.suffix == ".qdstrm":
+        raise InputError(f"{path}: a raw recording; make a report of it with QdstrmImporter")
+    if re.match(rb'\s*\{\s*"rocprofiler-sdk-tool"', head):
+        raise NoGpuTraceError(f"{path}: a JSON trace of {ROCPROF}")
+    if not (ending := PROTOBUF.search(path.name)):
+        return
+    if ending[1].lower() == "xplane.pb":
+        raise NoGpuTraceError(
+            f"{path}: an XPlane file of JAX's or TensorFlow's profiler, which launchplot does not "
+            "read; give the .trace.json.gz that JAX writes beside it, or the "
+            "perfetto_trace.json.gz from jax.profiler.trace(..., create_perfetto_trace=True)"
+        )
+    raise NoGpuTraceError(
+        f"{path}: a Perfetto trace in its binary format (.pftrace), which launchplot does not "
+        'read; export JSON instead, as with PyTorch\'s export_chrome_trace("trace.json")'
+    )
+
+
+def _head(path: Path) -> tuple[bytes, bool]:
+    """The first bytes of what the file holds, and whether it is compressed."""
+    with _opened(path) as file, path.open("rb") as raw:
+        return file.read(HEAD_BYTES), raw.peek().startswith((GZIP_MAGIC, ZSTD_MAGIC))
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
-    """The file's bytes, unzipped if need be."""
+    """The file's bytes, decompressed if need be."""
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: not a regular file; save the trace first")
         with path.open("rb") as file:
-            zipped = file.peek().startswith(GZIP_MAGIC)
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if zipped else file
+            if file.peek().startswith(ZSTD_MAGIC):
+                yield from _zstd(file, path)
+            elif file.peek().startswith(GZIP_MAGIC):
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=file))
+            else:
+                yield file
     except EOFError:
         raise InputError(f"{path}: truncated: the gzip data is cut short") from None
     except (gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path}: the gzip data is damaged: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+
+
+def _zstd(file: io.BufferedReader, path: Path) -> Iterator[IO[bytes]]:
+    try:  # Only here, so that all else works on a machine where it cannot be installed.
+        import zstandard  # type: ignore[import-not-found, unused-ignore]
+    except ImportError:
+        raise InputError(
+            f"{path}: reading zstd needs the Python package zstandard; install it, or unpack the "
+            "file with `zstd -d`"
+        ) from None
+    try:
+        yield zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    except zstandard.ZstdError as error:
+        raise InputError(f"{path}: the zstd data is damaged: {error}") from None
 
 
 def _is_report(path: Path, head: bytes) -> bool:
@@ -132,7 +184,7 @@ def _temporary_export() -> Iterator[Path]:
         yield Path(folder) / "trace.sqlite"
 
 
-def _read_zipped_export(file: gzip.GzipFile, path: Path) -> Trace:
+def _read_zipped_export(file: IO[bytes], path: Path) -> Trace:
     with _temporary_export() as export:
         with export.open("wb") as copy:
             while block := file.read(2**20):

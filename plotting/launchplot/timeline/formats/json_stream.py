@@ -70,8 +70,8 @@ class EventStream:
         rest = self._text[self._position :]
         if len(rest) > LONGEST_PIECE:
             raise InputError(
-                f"{self._path}: not a PyTorch profiler trace, or a damaged one: no event begins "
-                f"within {LONGEST_PIECE // 2**20} MiB"
+                f"{self._path}: not a trace of PyTorch's or JAX's profiler, or a damaged one: no "
+                f"event begins within {LONGEST_PIECE // 2**20} MiB"
             )
         more = self._file.read(max(BLOCK, len(rest)))
         self._characters += len(more)
@@ -99,7 +99,7 @@ class EventStream:
         if _open_braces(self._text) > 0:
             return self._cut_short()
         return NoGpuTraceError(
-            f"{self._path}: not a PyTorch profiler trace: it has no list traceEvents"
+            f"{self._path}: not a trace of PyTorch's or JAX's profiler: it has no list traceEvents"
         )
 
     def _valid_block(self) -> list[Any]:

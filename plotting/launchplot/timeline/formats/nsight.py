@@ -18,6 +18,7 @@ from launchplot.timeline.formats.trace import (
     MAX_RECORDS,
     NONE,
     NSIGHT,
+    ROCPROF,
     Calls,
     Damage,
     Gpu,
@@ -41,7 +42,15 @@ PUSH_POP_TYPES = (59, 70)
 START_END_TYPES = (60, 71)
 PAGEABLE = 0
 COPY_DIRECTIONS = {1: "HtoD", 2: "DtoH", 3: "HtoA", 4: "AtoH", 5: "AtoA", 6: "AtoD", 7: "DtoA"}
-COPY_DIRECTIONS |= {8: "DtoD", 9: "HtoH", 10: "PtoP", 11: "UVM HtoD", 12: "UVM DtoH"}
+COPY_DIRECTIONS |= {
+    8: "DtoD",
+    9: "HtoH",
+    10: "PtoP",
+    11: "UVM HtoD",
+    12: "UVM DtoH",
+    13: "UVM DtoD",
+}
+MIGRATIONS = (11, 12, 13)
 OVERHEAD_TABLES = ("PROFILER_OVERHEAD", ACTIVITY + "OVERHEAD")
 RECORD_TABLES = (
     *(
@@ -92,6 +101,8 @@ class _Reader:
 
     def read(self) -> Trace:
         database = self.database
+        if database.columns("rocpd_string"):
+            raise NoGpuTraceError(f"{database.label}: a database of {ROCPROF}")
         if not database.columns("StringIds"):
             raise NoGpuTraceError(
                 f"{database.label}: not an Nsight Systems export: it has no table StringIds"
@@ -155,6 +166,7 @@ class _Reader:
             for way, paged in keys
         ]
         kind = np.where(pageable, Kind.PAGEABLE_COPY, Kind.COPY)
+        kind[np.isin(direction, MIGRATIONS)] = Kind.MIGRATION
         return [*columns, self.intern(names)[index], kind]
 
     def memsets(self) -> list[Ints]:

@@ -1,26 +1,12 @@
-"""Reads a PyTorch profiler trace: Chrome trace events, as the Kineto library writes them."""
+"""Reads a PyTorch profiler trace: Chrome trace events, as Kineto and Cuspy write them."""
 
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from launchplot.text import printable
-from launchplot.timeline.formats.chrome import Columns, Target
-from launchplot.timeline.formats.chrome_ids import Ids
+from launchplot.timeline.formats.chrome import BAD_FIELD, Target, TraceBuilder
 from launchplot.timeline.formats.json_stream import EventStream
-from launchplot.timeline.formats.trace import (
-    MAX_RECORDS,
-    NONE,
-    PROFILER_STEP,
-    PYTORCH,
-    Calls,
-    Damage,
-    Kind,
-    Ranges,
-    Trace,
-    Work,
-    too_many_records,
-)
+from launchplot.timeline.formats.trace import NONE, PROFILER_STEP, PYTORCH, Kind, Trace
 from launchplot.timeline.names import demangled
 
 # Categories in lower case. Of two names for one thing, the second is that of PyTorch 1.x.
@@ -42,40 +28,14 @@ CATEGORIES = {
 # PyTorch 1.x files its own annotations among the operators.
 ANNOTATIONS = (f"{PROFILER_STEP}#", "enumerate(DataLoader)#", "enumerate(DataPipe)#", "Optimizer.")
 IGNORED = -1
-FLUSH_AT = 2**17  # values
 
 
-def read_pytorch(file: IO[str], path: Path, most_characters: int) -> Trace:
-    events, reader = EventStream(file, path, most_characters), _Reader()
-    columns = reader.columns
-    for batch in events.batches():
-        reader.add(batch)
-        if len(columns.pending) >= FLUSH_AT:
-            columns.flush()
-        if columns.records + len(columns.pending) // 4 > MAX_RECORDS:
-            raise too_many_records(path, MAX_RECORDS)
-    columns.flush()
-
-    calls = Calls(*columns.table(Target.CALLS))
-    resolved = reader.ids.assign(calls, Work(*columns.table(Target.WORK)), events, path)
+def read_pytorch(events: EventStream, path: Path) -> Trace:
+    reader = _Reader()
+    trace = reader.builder.read(events, reader.add, PYTORCH, path)
     job = events.member("distributedInfo")
-    return Trace(
-        format=PYTORCH,
-        calls=calls,
-        work=resolved.work,
-        ranges=Ranges(*columns.table(Target.RANGES)),
-        operators=Ranges(*columns.table(Target.OPERATORS)),
-        frames=Ranges(*columns.table(Target.FRAMES)),
-        overhead=Ranges(*columns.table(Target.OVERHEAD)),
-        names=[printable(name) for name in reader.names],
-        threads=resolved.threads,
-        streams=resolved.streams,
-        gpus=resolved.gpus,
-        damage=Damage(
-            without_times=columns.without_times,
-            repaired=events.repaired,
-            passed_over=events.passed_over,
-        ),
+    return replace(
+        trace,
         rank=_count(job, "rank"),
         world_size=_count(job, "world_size"),
         stacks_requested=events.member("with_stack") == 1,
@@ -84,61 +44,68 @@ def read_pytorch(file: IO[str], path: Path, most_characters: int) -> Trace:
 
 class _Reader:
     def __init__(self) -> None:
-        self.columns, self.ids = Columns(), Ids()
-        self.names: dict[str, int] = {}
-        self._sorts: dict[tuple[Any, ...], int] = {}
+        self.builder = TraceBuilder()
+        self._categories: dict[Any, tuple[Target, int] | None] = {}
+        self._types: dict[tuple[Any, ...], int] = {}
 
     def add(self, events: list[Any]) -> None:
-        """This loop sets the speed of reading, so all that can wait is left to `_new_sort`."""
-        sorts, extend = self._sorts, self.columns.pending.extend
+        """This loop sets the speed of reading, so all that can wait is left to `_new_type`."""
+        categories, types, pending = self._categories, self._types, self.builder.pending
         calls, work = Target.CALLS, Target.WORK
         for event in events:
             if type(event) is not dict:
                 continue
-            get = event.get
-            if get("ph") != "X":
-                if get("name") == "thread_name":
-                    self.ids.name_thread(event)
+            if event.get("ph") != "X":
+                if event.get("name") == "thread_name":
+                    self.builder.ids.name_thread(event)
                 continue
             try:
-                category = _category(get("cat"))
+                cat, name = event.get("cat"), event.get("name")
+                if cat not in categories:
+                    categories[cat] = CATEGORIES.get(str(cat).lower())
+                category = categories[cat]
                 if category is None:
                     continue
                 target, correlation = category[0], 0.0
-                key: tuple[Any, ...] = (category, get("name"), get("pid", 0), get("tid", 0))
+                key: tuple[Any, ...] = (cat, name, event.get("pid", 0), event.get("tid", 0))
                 if target is calls or target is work:
-                    args = get("args") or {}
+                    args = event.get("args") or {}
                     correlation = float(args.get("correlation") or 0)
                     if target is work:
+                        if name == "Memcpy":
+                            key = (cat, _copy_name(args), *key[2:])
                         key += (args.get("device"), args.get("stream"))
-                sort = sorts.get(key)
-                if sort is None:
-                    sort = sorts[key] = self._new_sort(*key)
-                if sort != IGNORED:
-                    extend((sort, float(event["ts"]), float(event["dur"]), correlation))
-            except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
-                self.columns.without_times += 1
+                type_ = types.get(key)
+                if type_ is None:
+                    type_ = types[key] = self._new_type(*category, str(key[1]), *key[2:])
+                if type_ != IGNORED:
+                    pending += (type_, float(event["ts"]), float(event["dur"]), correlation)
+            except BAD_FIELD:
+                self.builder.without_times += 1
 
-    def _new_sort(self, category: tuple[Target, int], name: Any, *ids: Any) -> int:
-        (target, detail), text = category, str(name)
-        if target == Target.FRAMES and text.startswith("<built-in"):
-            return IGNORED
-        if target == Target.OPERATORS and text.startswith(ANNOTATIONS):
+    def _new_type(self, target: Target, detail: int, name: str, *ids: Any) -> int:
+        if target == Target.FRAMES and name.startswith("<built-in"):
+            if name != "<built-in function collect>":
+                return IGNORED
+            name = "gc.collect"
+        if target == Target.OPERATORS and name.startswith(ANNOTATIONS):
             target = Target.RANGES
         if target == Target.WORK:
-            place, text = self.ids.stream(*ids), demangled(text)
-            detail = Kind.PAGEABLE_COPY if detail == Kind.COPY and "Pageable" in text else detail
+            place, name = self.builder.ids.stream(*ids), demangled(name)
+            detail = Kind.PAGEABLE_COPY if detail == Kind.COPY and "Pageable" in name else detail
         else:
-            place = NONE if target == Target.OVERHEAD else self.ids.thread(*ids)
+            place = NONE if target == Target.OVERHEAD else self.builder.ids.thread(*ids)
         if target == Target.RANGES:
-            detail = text.startswith(f"{PROFILER_STEP}#")  # A step covers all of its process.
-        index = self.names.setdefault(text, len(self.names))
-        return self.columns.new_sort(target, place, index, detail)
+            detail = name.startswith(f"{PROFILER_STEP}#")  # A step covers all of its process.
+        return self.builder.new_type(target, place, name, detail)
 
 
-@cache
-def _category(name: Any) -> tuple[Target, int] | None:
-    return CATEGORIES.get(str(name).lower())
+def _copy_name(args: dict[str, Any]) -> str:
+    """The Cuspy backend names every copy Memcpy. This is the name that Kineto gives the same."""
+    if "src kind" not in args or "dst kind" not in args:
+        return "Memcpy"
+    source, target = (str(args[key]).capitalize() for key in ("src kind", "dst kind"))
+    return f"Memcpy {args.get('copy kind', 'other')} ({source} -> {target})"
 
 
 def _count(members: Any, key: str) -> int | None:

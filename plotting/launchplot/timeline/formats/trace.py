@@ -27,7 +27,7 @@ TIME_LIMIT_NS = 2**62
 
 MAX_RECORDS = 30_000_000
 
-NSIGHT, PYTORCH = "Nsight Systems", "PyTorch profiler"
+NSIGHT, PYTORCH, JAX = "Nsight Systems", "PyTorch profiler", "JAX profiler"
 PROFILER_STEP = "ProfilerStep"
 
 
@@ -37,6 +37,7 @@ class Kind(IntEnum):
     PAGEABLE_COPY = 2
     MEMSET = 3
     GRAPH = 4
+    MIGRATION = 5  # of pages of managed memory; a page fault needs no call
 
 
 @dataclass(frozen=True)
@@ -169,8 +170,14 @@ def distinct(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
     return list(zip(*(column[example].tolist() for column in columns), strict=True)), index
 
 
+ROCPROF = (
+    "AMD's rocprofv3, which launchplot does not read; record with PyTorch's profiler instead, "
+    "and give the JSON file that export_chrome_trace writes"
+)
+
+
 class NoGpuTraceError(InputError):
-    """The file is sound, but is no trace of GPU work. In a folder, it is passed over."""
+    """The file is sound, but is no GPU trace that can be read. In a folder, it is passed over."""
 
 
 def too_many_records(path: Path, limit: int) -> InputError:

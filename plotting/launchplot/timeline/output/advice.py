@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from launchplot.text import counted, shorten
-from launchplot.timeline.account.gains import Saving
 from launchplot.timeline.causes import Cause
-from launchplot.timeline.formats.trace import PROFILER_STEP, PYTORCH
+from launchplot.timeline.formats.trace import JAX, PROFILER_STEP, PYTORCH
 from launchplot.timeline.job import Job
 from launchplot.timeline.names import cut, plain_kernel
 from launchplot.timeline.output.evidence import percent, starved_gpu
-from launchplot.timeline.summary.diagnosis import QUEUE_FULL_SHARE, Diagnosis
-from launchplot.timeline.summary.model import PlaceRow, WaitSite
+from launchplot.timeline.summary.diagnosis import QUEUE_FULL_SHARE, Diagnosis, Saving
+from launchplot.timeline.summary.model import PlaceRow, Site
 from launchplot.units import format_time
 
 NAME_WIDTH = 70
@@ -29,9 +28,10 @@ def remedy(saving: Saving, job: Job, diagnosis: Diagnosis) -> Remedy:
     amount = f"{format_time(saving.saves_ns)} ({percent(saving.saves_ns, diagnosis.total_ns)})"
     if saving.saves_per_step_ns:
         amount += f", or {format_time(saving.saves_per_step_ns)} a step"
-    worth = f"At stake: {amount}." if saving.cause == Cause.UNKNOWN else f"Saves up to {amount}."
-    is_kernels = saving.cause == Cause.KERNELS
-    text = _kernels(job, diagnosis.limit) if is_kernels else _ADVICE[saving.cause](job)
+    worth = f"{'Saves' if diagnosis.limit_certain else 'As traced, saves'} up to {amount}."
+    if saving.cause == Cause.UNKNOWN:
+        worth = f"At stake: {amount}."
+    text = _ADVICE[saving.cause](job)
     return Remedy(**vars(saving), advice=f"{text} {worth}")
 
 
@@ -63,7 +63,9 @@ def _launches(job: Job) -> str:
         text = f"Bring the {outside} launched outside the graphs into them"
     else:
         text = "Capture the repeated work as a CUDA graph"
-        if details.has_operators or job.summary.format == PYTORCH:
+        if job.summary.format == JAX:
+            text = "Put more work under one jax.jit, for XLA to capture as a graph"
+        elif details.has_operators or job.summary.format == PYTORCH:
             text += ' (torch.cuda.graph, or torch.compile(mode="reduce-overhead"))'
         if job.analysis.summary.sync_every_step:
             text += ", and keep its waits outside it"
@@ -86,19 +88,53 @@ def _waits(job: Job) -> str:
     details = job.analysis.details
     if details.serialised:
         return "Let launches return at once: unset CUDA_LAUNCH_BLOCKING, if it is set."
-    sites = sorted(job.summary.wait_sites, key=lambda site: -site.idle_ns)
+    text = f"Remove or postpone the waits{_costliest(job.summary.wait_sites)}."
+    if job.summary.format == JAX and any("DtoH" in site.call for site in job.summary.wait_sites):
+        text += (
+            " A lax.while_loop or lax.cond reads its condition back to the host; a lax.scan of a "
+            "fixed length does not."
+        )
+    return text + _stacks(job)
+
+
+def _allocations(job: Job) -> str:
+    sites, details = job.summary.allocation_sites, job.analysis.details
+    way = "Allocate once and keep the memory, or take it from a pool (cudaMallocAsync)"
+    if 2 * sum(site.ns for site in sites if "Async" in site.call) > sum(site.ns for site in sites):
+        way = "Let the pool keep its memory: raise its cudaMemPoolAttrReleaseThreshold"
+    elif details.has_operators and job.summary.format != JAX:
+        way = (
+            "Allocate once and keep the memory, or let PyTorch's pool keep it (no "
+            "torch.cuda.empty_cache(), and few different shapes)"
+        )
+    return f"Avoid the allocations{_costliest(sites)}. {way}.{_stacks(job)}{_set_up(job)}"
+
+
+def _costliest(sites: list[Site]) -> str:
     least = NAMED_SHARE * sum(site.idle_ns for site in sites)
-    named = "; ".join(_site(site) for site in sites[:NAMED] if site.idle_ns >= least)
-    text = f"Remove or postpone the waits{': ' * bool(named)}{named}."
-    stacks_tried = details.has_frames or details.stacks_requested
-    if details.has_operators and not stacks_tried and job.summary.format == PYTORCH:
-        text += " A trace with with_stack=True names their functions."
-    return text
+    ranked = sorted(sites, key=lambda site: -site.idle_ns)[:NAMED]
+    named = "; ".join(_site(site) for site in ranked if site.idle_ns >= least or site is ranked[0])
+    return f": {named}" if named else ""
 
 
-def _site(site: WaitSite) -> str:
+def _site(site: Site) -> str:
     what = f"under {_name(site.operator)}" if site.operator else f"in {_name(site.call)}"
-    return f"{site.count:,} {what}" + (f" in {_name(site.frame)}" if site.frame else "")
+    where = f" in {_name(site.frame)}" if site.frame else ""
+    return f"{site.count:,} {what}{where}" + (
+        f" (through {_name(site.origin)})" * bool(site.origin)
+    )
+
+
+def _stacks(job: Job) -> str:
+    details = job.analysis.details
+    tried = details.has_frames or details.stacks_requested
+    helps = details.has_operators and not tried and job.summary.format == PYTORCH
+    return " A trace with with_stack=True names their functions." * helps
+
+
+def _set_up(job: Job) -> str:
+    may_be = job.summary.window.is_all and not job.summary.steps
+    return " If they are set-up, leave it out with --range or --from-ms." * may_be
 
 
 def _input(job: Job) -> str:
@@ -113,22 +149,27 @@ def _input(job: Job) -> str:
 
 def _host_work(job: Job) -> str:
     details = job.analysis.details
+    lead = f"The host pauses for up to {format_time(details.longest_pause_ns)} without queuing work"
+    if not details.longest_pause_ns:  # The account gives that idle time to the waits.
+        lead = "The host does other work between its waits and its next launches"
+    if details.collecting_ns >= max(NAMED_SHARE * job.rank.account[Cause.HOST_WORK], 1):
+        return (
+            f"{lead}. Python's garbage collection takes {format_time(details.collecting_ns)} of "
+            "the idle time: call gc.freeze() after set-up, or collect less often."
+        )
     where = f", mostly in {_name(details.pause_place)}" if details.pause_place else ""
-    text = (
-        f"The host pauses for up to {format_time(details.longest_pause_ns)} without queuing "
-        f"work{where}. Shorten the pauses, or queue work ahead of them."
+    managed = " It touches managed memory in them: prefetch that to the host."
+    return (
+        f"{lead}{where}. Shorten the pauses, or queue work ahead of them."
+        f"{managed * details.migrations_in_pauses}{'' if where else _stacks(job)}{_set_up(job)}"
     )
-    if job.summary.window.is_all and not job.summary.steps:
-        text += " If they are set-up, leave it out with --range or --from-ms."
-    return text
 
 
-def _kernels(job: Job, limit: Cause) -> str:
-    kernel = job.analysis.details.kernel_to_shorten(limit)
-    name = cut(plain_kernel(kernel.name), NAME_WIDTH) if kernel else ""
-    if name.startswith("Graph") and job.analysis.details.whole_graphs:
-        return f"Shorten the kernels inside {name}, which runs longest."
-    return f"Shorten the kernel that runs longest, {name}."
+def _kernels(job: Job) -> str:
+    name = cut(plain_kernel(job.analysis.gains.kernel or ""), NAME_WIDTH)
+    if name.startswith(("Graph", "CudaGraph")) and job.analysis.details.whole_graphs:
+        return f"Shorten the kernels inside {name}."
+    return f"Shorten the kernel {name}."
 
 
 def _copies(job: Job) -> str:
@@ -138,7 +179,7 @@ def _copies(job: Job) -> str:
         ways.insert(0, "use pinned host memory")
     if details.copies_share_a_stream:
         ways.append("copy in a stream of its own, beside the kernels")
-    name = _name(details.copy.name if details.copy else "")
+    name = _name(details.copy)
     return f"Spend less time in copies, above all {name}: {', or '.join(ways)}."
 
 
@@ -153,13 +194,18 @@ def _collectives(job: Job) -> str:
 
 
 def _unknown(job: Job) -> str:
+    if 2 * job.analysis.details.unrecorded_graphs_ns > job.rank.account[Cause.UNKNOWN]:
+        return (
+            "The GPU was probably busy in a graph's WHILE node, of which only the first turn was "
+            "recorded. Record each graph as a whole, with nsys --cuda-graph-trace=graph."
+        )
     if job.rank.lacks_records:
         return (
             "Records are missing here. Trace again, for a shorter stretch, and let the work finish."
         )
     return (
         "Find what queued work waits for: an event of another stream or GPU, a host function, "
-        "another process on this GPU, or work that the trace lacks."
+        "another process on this GPU, or work that the trace lacks, such as a graph's WHILE node."
     )
 
 
@@ -168,10 +214,12 @@ def _name(name: str | None) -> str:
 
 
 _ADVICE: dict[Cause, Callable[[Job], str]] = {
+    Cause.KERNELS: _kernels,
     Cause.COPIES: _copies,
     Cause.COLLECTIVES: _collectives,
     Cause.LAUNCHES: _launches,
     Cause.WAITS: _waits,
+    Cause.ALLOCATIONS: _allocations,
     Cause.INPUT: _input,
     Cause.HOST_WORK: _host_work,
     Cause.UNKNOWN: _unknown,

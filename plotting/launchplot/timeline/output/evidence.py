@@ -12,58 +12,46 @@ from launchplot.timeline.summary.diagnosis import (
     WORTH_SHARE,
     Comparison,
     Diagnosis,
+    Saving,
 )
 from launchplot.timeline.summary.model import DeviceRow, Summary
 from launchplot.units import format_number, format_time
 
 STARVED_SHARE = 0.05  # of the blocked time: a GPU that idles less lost nothing to it
-FEW_STOPS = 3
+FEW_WAITS = 3
 
 
 @dataclass(frozen=True)
 class Style:
     meaning: str
-    as_limit: str
+    subject: str  # of "... the limit"
     mark: str  # in the terminal's bar
     colour: str
 
 
 STYLES = {
-    Cause.KERNELS: Style("running kernels", "The GPU's kernels are the limit", "#", "#009E73"),
-    Cause.COPIES: Style("copying or setting memory", "Copies are the limit", "=", "#8FD6BF"),
+    Cause.KERNELS: Style("running kernels", "the GPU's kernels are", "#", "#009E73"),
+    Cause.COPIES: Style("copying or setting memory", "copies are", "=", "#8FD6BF"),
     Cause.COLLECTIVES: Style(
-        "exchanging with other ranks, or waiting for them",
-        "Collectives are the limit",
-        "%",
-        "#00523C",
+        "exchanging with other ranks, or waiting for them", "collectives are", "%", "#00523C"
     ),
     Cause.LAUNCHES: Style(
-        "idle: the host issues work too slowly", "The host's launches are the limit", ".", "#F6DDA6"
+        "idle: the host issues work too slowly", "the host's launches are", ".", "#F6DDA6"
     ),
     Cause.WAITS: Style(
-        "idle: the queue refills after the host waited",
-        "The host's waits are the limit",
-        "w",
-        "#8E4A85",
+        "idle: the queue refills after the host waited", "the host's waits are", "w", "#8E4A85"
+    ),
+    Cause.ALLOCATIONS: Style(
+        "idle: the host allocates or frees memory", "allocations are", "a", "#E8746B"
     ),
     Cause.INPUT: Style(
-        "idle: the host is in the data loader", "The data loader is the limit", "i", "#E69F00"
+        "idle: the host is in the data loader", "the data loader is", "i", "#E69F00"
     ),
     Cause.HOST_WORK: Style(
-        "idle: the host pauses for other work",
-        "Other work on the host is the limit",
-        "h",
-        "#8C5A2B",
+        "idle: the host pauses for other work", "other work on the host is", "h", "#8C5A2B"
     ),
-    Cause.TRACER: Style(
-        "idle: the tracer holds the host up", "The tracer is the limit", "t", "#56B4E9"
-    ),
-    Cause.UNKNOWN: Style(
-        "records are missing, or queued work did not start",
-        "The trace does not show the limit",
-        "?",
-        "#555555",
-    ),
+    Cause.TRACER: Style("idle: the tracer holds the host up", "the tracer is", "t", "#56B4E9"),
+    Cause.UNKNOWN: Style("records are missing, or queued work did not start", "", "?", "#555555"),
 }
 
 
@@ -78,22 +66,43 @@ def percent(part: float, whole: float) -> str:
 
 
 def headline(job: Job, diagnosis: Diagnosis) -> str:
-    limit, account = diagnosis.limit, diagnosis.account
-    total = _whole(diagnosis)
+    finding = _finding(job, diagnosis)
+    if diagnosis.limit_certain:
+        return finding[0].upper() + finding[1:] + "."
+    others = " or ".join(map(str, diagnosis.other_limits))
+    return (
+        "This trace can't tell what the limit is, because tracing slows the host: to find out, "
+        "time the same steps without the tracer, and give that time as --untraced-ms. "
+        f"As traced, {finding}. Without the tracer, the limit could be {others}."
+    )
+
+
+def _finding(job: Job, diagnosis: Diagnosis) -> str:
+    limit, account, total = diagnosis.limit, diagnosis.account, _whole(diagnosis)
     measured = "untraced" if diagnosis.untraced_ns else "traced"
     whole = f"the {format_time(diagnosis.total_ns)} {measured}"
     share = f"{percent(account[limit], total)} of {whole}"
-    lead = STYLES[limit].as_limit
-    if len(job.ranks) > 1:
-        role = ", the straggler" * (job.straggler is not None)
-        lead += f" on rank {job.rank.rank}{role}"
-    if limit in WORK:
-        return f"{lead}: they take {share}."
+    role = ", the straggler" * (job.straggler is not None)
+    where = f" on rank {job.rank.rank}{role}" * (len(job.ranks) > 1)
     if limit == Cause.UNKNOWN:
-        return f"{lead}: the GPU works for only {percent(work_ns(account), total)} of {whole}."
-    others = " or ".join(map(str, diagnosis.other_limits))
-    doubt = f", though without the tracer the limit could be {others}" * bool(others)
-    return f"{lead}: that leaves the GPU idle for {share}{doubt}."
+        works = f"the GPU works for only {percent(work_ns(account), total)} of {whole}"
+        return f"the trace does not show the limit{where}: {works}"
+    lead = f"{STYLES[limit].subject} the limit{where}"
+    if limit in WORK:
+        return f"{lead}: they take {share}"
+    unseen = job.analysis.details.unseen_waits
+    if limit in (Cause.LAUNCHES, Cause.HOST_WORK) and unseen.likely:
+        doubtful = 2 * unseen.idle_ns > job.rank.account[limit]
+        lead += ", unless the host is in waits that this tracer does not record" * doubtful
+    return f"{lead}: that leaves the GPU idle for {share}"
+
+
+def verdict(diagnosis: Diagnosis) -> str:
+    """No label is printed for a limit that is not known."""
+    unknown = diagnosis.limit == Cause.UNKNOWN and diagnosis.verdict == "device_bound"
+    if unknown or not diagnosis.limit_certain:
+        return "No verdict from this trace"
+    return f"Verdict: {diagnosis.verdict}"
 
 
 def share_of(cause: Cause, diagnosis: Diagnosis) -> str:
@@ -107,14 +116,15 @@ def _whole(diagnosis: Diagnosis) -> int:
     return max(diagnosis.total_ns, work_ns(diagnosis.account))
 
 
-def evidence(job: Job, diagnosis: Diagnosis) -> list[str]:
+def evidence(job: Job, diagnosis: Diagnosis, savings: list[Saving]) -> list[str]:
     summary = job.analysis.summary
     return [
         _device_time(job, diagnosis),
         *_unknown(job, diagnosis),
         *_ranks(job),
         *_full_queue(summary),
-        *_waits(summary, diagnosis),
+        *_waits(job, diagnosis),
+        *_next_limit(job, diagnosis, savings),
         *_graph(summary, diagnosis),
     ]
 
@@ -162,11 +172,14 @@ def _unknown(job: Job, diagnosis: Diagnosis) -> Iterator[str]:
     unknown = job.rank.account[Cause.UNKNOWN]
     if diagnosis.limit != Cause.UNKNOWN or not unknown:
         return
+    details = job.analysis.details
     flaw = "records are missing" if job.rank.lacks_records else "queued work did not start"
+    if 2 * details.unrecorded_graphs_ns > unknown:
+        flaw = "graphs ran on long after their last recorded kernel"
     yield (
         f"The cause of {format_time(unknown)} is unknown, mainly because {flaw}. The longest such "
-        f"gap is {format_time(job.analysis.details.longest_unknown_ns)}. So this verdict does not "
-        "mean that the kernels are slow."
+        f"gap is {format_time(details.longest_unknown_ns)}. It does not mean that the kernels are "
+        "slow."
     )
 
 
@@ -204,17 +217,35 @@ def _full_queue(summary: Summary) -> Iterator[str]:
         yield "The GPU had work queued throughout, so the full queue costs the GPU nothing."
 
 
-def _waits(summary: Summary, diagnosis: Diagnosis) -> Iterator[str]:
-    if summary.sync_stops < FEW_STOPS and diagnosis.limit != Cause.WAITS:
+def _waits(job: Job, diagnosis: Diagnosis) -> Iterator[str]:
+    summary, total = job.analysis.summary, diagnosis.total_ns
+    if summary.sync_stops < FEW_WAITS and diagnosis.limit != Cause.WAITS:
         return
-    cost, total = diagnosis.account[Cause.WAITS], diagnosis.total_ns
     lead = f"The GPU went idle after {summary.sync_stops:,} of the host's waits."
-    if summary.account[Cause.WAITS] and not cost:
+    saved = job.analysis.gains.saves_ns.get(Cause.WAITS, 0)
+    hidden = summary.account[Cause.WAITS] and not diagnosis.account[Cause.WAITS]
+    if hidden and saved < WORTH_SHARE * total:
         yield f"{lead} Their cost is too small to tell from the tracer's."
         return
-    bound = "only" if cost < WORTH_SHARE * total else "up to"
-    gain = f"{bound} {format_time(cost)} ({percent(cost, total)})" if cost else "nothing"
+    bound = "only" if saved < WORTH_SHARE * total else "up to"
+    gain = f"{bound} {format_time(saved)} ({percent(saved, total)})" if saved else "nothing"
     yield f"{lead} Without them it would gain {gain}."
+
+
+def _next_limit(job: Job, diagnosis: Diagnosis, savings: list[Saving]) -> Iterator[str]:
+    """Why a cause that takes much of the time has a small remedy, or none."""
+    if job.analysis.details.by_loader:
+        yield (
+            "The data loader prefetches, and still falls behind throughout. Until it is faster, "
+            "a graph or any other remedy only makes the host wait longer for the next batch."
+        )
+        return
+    saved = {saving.cause: saving.saves_ns for saving in savings}
+    if diagnosis.limit == Cause.KERNELS and Cause.KERNELS not in saved:
+        yield (
+            "No one kernel is worth shortening: each is a small part of the time, or other work "
+            "on the GPU or the host would take as long without it."
+        )
 
 
 def _graph(summary: Summary, diagnosis: Diagnosis) -> Iterator[str]:

@@ -105,6 +105,7 @@ def _threads(findings: Findings, feeding: Ints, edges: Ints) -> list[Lane]:
         label = (f"pid {thread.pid}\n" if several else "host\n") + f"thread {thread.id}"
         chosen = {name: rows[flags[rows]] for name, flags in states.items()}
         spans = {name: union(calls.start[own], calls.end[own]) for name, own in chosen.items()}
+        spans[OTHER_CALLS] -= spans[SYNCHRONISING]  # Polling is one wait made of many calls.
         lanes.append(_lane(label, edges, spans))
     return lanes
 

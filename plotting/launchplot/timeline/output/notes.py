@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 
 from launchplot.text import counted
-from launchplot.timeline.account.gains import Saving
-from launchplot.timeline.causes import ISSUING, LEAST_STRETCH, MOST_STRETCH, work_ns
+from launchplot.timeline.causes import ISSUING, LEAST_STRETCH, MOST_STRETCH, Cause, work_ns
+from launchplot.timeline.formats.trace import JAX
 from launchplot.timeline.job import Job
 from launchplot.timeline.summary.details import Details
-from launchplot.timeline.summary.diagnosis import WORTH_SHARE, Diagnosis
+from launchplot.timeline.summary.diagnosis import WORTH_SHARE, Diagnosis, Saving
 from launchplot.timeline.summary.model import Summary
 from launchplot.units import format_number, format_time
 
 DOUBTFUL_STRETCH = 4
 NEARLY = 0.9
+UNSEEN_SHARE = 0.1  # of the span
 
 
 def notes(job: Job, diagnosis: Diagnosis, savings: list[Saving]) -> list[str]:
@@ -23,6 +24,7 @@ def notes(job: Job, diagnosis: Diagnosis, savings: list[Saving]) -> list[str]:
         *_about_trace(summary, details),
         *_about_baseline(summary),
         *_about_job(job),
+        *_about_the_unseen(summary, details),
         *_about_tracer(summary, diagnosis, savings),
     ]
 
@@ -116,6 +118,34 @@ def _about_trace(summary: Summary, details: Details) -> Iterator[str]:
             f"{counted(details.early_starts, 'operation')} started before the call began, by up "
             f"to {format_time(details.earliest_start_ns)}. Waits, outstanding counts and idle time "
             "are uncertain by as much."
+        )
+
+
+def _about_the_unseen(summary: Summary, details: Details) -> Iterator[str]:
+    if details.migrations:
+        yield (
+            f"Managed memory moved between the host and the GPU in "
+            f"{counted(details.migrations, 'page migration')}, which count as copies. Code that "
+            "touches such a page stalls until it arrives; cudaMemPrefetchAsync moves it beforehand."
+        )
+    if (waiting := details.unseen_waits.waiting_ns) >= UNSEEN_SHARE * summary.span_ns:
+        left_out = (
+            "JAX's profiler does not record an array's .block_until_ready(), though it does record "
+            "jax.block_until_ready(x)"
+            if summary.format == JAX
+            else "PyTorch's profiler does not record waits through the driver API, such as "
+            "cuStreamSynchronize, though Nsight Systems does"
+        )
+        yield (
+            f"{left_out}. For {format_time(waiting)} the host made no call until the GPU had run "
+            "dry. If it was waiting, the idle time that follows belongs to waits, and the gains "
+            "differ."
+        )
+    loading = summary.account[Cause.INPUT] >= UNSEEN_SHARE * summary.span_ns
+    if loading and not details.by_loader and "Process" not in (details.loader or ""):
+        yield (
+            "The data loader is taken to prepare each batch when it is asked for it. If it "
+            "prefetches, then it sets the pace, and no other remedy gains anything."
         )
 
 

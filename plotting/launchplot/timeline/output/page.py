@@ -8,6 +8,7 @@ import jinja2
 from launchplot import __version__
 from launchplot.figures.style import save
 from launchplot.text import shorten
+from launchplot.timeline.causes import Cause
 from launchplot.timeline.names import short_kernels
 from launchplot.timeline.output.evidence import STYLES, change, share_of
 from launchplot.timeline.output.figure import draw
@@ -25,7 +26,8 @@ NAME_WIDTH = 64
 def write_page(report: Report, lanes: Lanes, title: str, directory: Path) -> Path:
     job, diagnosis, comparison = report.job, report.diagnosis, report.comparison
     name = shorten(Path(job.rank.file).name, 60)
-    heading = f"{name}: {diagnosis.verdict}, limited by {diagnosis.limit}"
+    known = diagnosis.limit_certain and diagnosis.limit != Cause.UNKNOWN
+    heading = name + f": {diagnosis.verdict}, limited by {diagnosis.limit}" * known
     save(draw(lanes, job.analysis.summary, heading), directory, FIGURE)
     loaders = [
         jinja2.PackageLoader(str(__package__), ""),

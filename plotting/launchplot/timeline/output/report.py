@@ -3,12 +3,12 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from launchplot.timeline.account.gains import savings
+from launchplot.timeline.causes import WORK
 from launchplot.timeline.job import Job
 from launchplot.timeline.output.advice import Remedy, for_a_full_queue, remedy
-from launchplot.timeline.output.evidence import evidence, headline
+from launchplot.timeline.output.evidence import evidence, headline, verdict
 from launchplot.timeline.output.notes import about_comparison, notes
-from launchplot.timeline.summary.diagnosis import Comparison, Diagnosis
+from launchplot.timeline.summary.diagnosis import Comparison, Diagnosis, savings
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Report:
     job: Job
     diagnosis: Diagnosis
     headline: str
+    verdict: str  # as a heading
     evidence: list[str]
     remedies: list[Remedy]
     advice: list[str]
@@ -26,15 +27,18 @@ class Report:
 def make_report(
     job: Job, diagnosis: Diagnosis, before: tuple[Job, Comparison] | None, warnings: list[str]
 ) -> Report:
-    worth = savings(job.analysis.summary, job.analysis.details, diagnosis)
+    worth = savings(job.analysis.summary, job.analysis.gains, diagnosis)
     remedies = [remedy(saving, job, diagnosis) for saving in worth]
+    # The remedy for what leaves the GPU idle leads, though another may save as much or more.
+    ranked = sorted(remedies, key=lambda each: each.cause != diagnosis.limit or each.cause in WORK)
     return Report(
         job=job,
         diagnosis=diagnosis,
         headline=headline(job, diagnosis),
-        evidence=evidence(job, diagnosis),
+        verdict=verdict(diagnosis),
+        evidence=evidence(job, diagnosis, worth),
         remedies=remedies,
-        advice=[each.advice for each in remedies] + for_a_full_queue(job),
+        advice=[each.advice for each in ranked] + for_a_full_queue(job),
         notes=[
             *notes(job, diagnosis, worth),
             *(about_comparison(before[0], job) if before else ()),

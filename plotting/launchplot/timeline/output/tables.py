@@ -9,7 +9,7 @@ from launchplot.timeline.formats.trace import PROFILER_STEP
 from launchplot.timeline.output.evidence import percent
 from launchplot.timeline.output.report import Report
 from launchplot.timeline.summary.diagnosis import Comparison
-from launchplot.timeline.summary.model import Costs, PlaceRow, RankRow, StreamRow, Summary
+from launchplot.timeline.summary.model import Costs, PlaceRow, RankRow, Site, StreamRow, Summary
 from launchplot.units import format_number, format_time
 
 COST_TITLES = ("call", "wait", "run", "all runs", "peak", "blocked", "lost", "sync", "idle")
@@ -22,7 +22,7 @@ class Table:
     title: str
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
-    below: list[str] = field(default_factory=list)  # a second line for each name
+    below: list[list[str]] = field(default_factory=list)  # more lines for each name
     kernels: bool = False
     optional: tuple[str, ...] = ()  # the columns to drop, in this order, where room is short
 
@@ -32,7 +32,8 @@ def tables(report: Report, levels: str) -> list[Table]:
     summary, places = report.job.summary, report.job.summary.places
     every = [
         _ranks(report.job.ranks if len(report.job.ranks) > 1 else [], report.job.straggler),
-        _waits(summary),
+        _sites("Where the host waits", "waiting", summary.wait_sites),
+        _sites("Where the host allocates and frees", "taking", summary.allocation_sites),
         _places("operator", places.operators),
         _places("module", places.modules),
         _places("range", places.ranges),
@@ -132,23 +133,20 @@ def _ranks(ranks: list[RankRow], straggler: int | None) -> Table:
     )
 
 
-def _waits(summary: Summary) -> Table:
-    sites = summary.wait_sites
+def _sites(title: str, time: str, sites: list[Site]) -> Table:
+    def place(site: Site) -> list[str]:
+        parts = (("under", site.operator), ("in", site.frame))
+        own = " ".join(f"{word} {name}" for word, name in parts if name)
+        return [own] * bool(own) + [f"through {site.origin}"] * bool(site.origin)
+
     return Table(
-        "Where the host waits",
-        ("call", "count", "waiting", "GPU idle"),
+        title,
+        ("call", "count", time, "GPU idle"),
         [
-            (site.call, f"{site.count:,}", format_time(site.ns), _time(site.idle_ns))
-            for site in sites
+            (each.call, f"{each.count:,}", format_time(each.ns), _time(each.idle_ns))
+            for each in sites
         ],
-        below=[
-            " ".join(
-                f"{word} {name}"
-                for word, name in (("under", site.operator), ("in", site.frame))
-                if name
-            )
-            for site in sites
-        ],
+        below=[place(site) for site in sites],
     )
 
 

@@ -5,13 +5,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.text import Text
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Column
+from rich.table import Table as Grid
 
 from launchplot.text import shorten
 from launchplot.timeline.causes import Amounts
-from launchplot.timeline.names import distinct_names, short_kernels
+from launchplot.timeline.names import cut, distinct_names, short_kernels
 from launchplot.timeline.output.evidence import STYLES, change, share_of
 from launchplot.timeline.output.report import Report
 from launchplot.timeline.output.tables import Table, comparison_table, tables, totals
@@ -22,35 +24,42 @@ ROWS = 8
 NARROWEST_NAME = 40  # With less room than this, a long name gets a line of its own.
 LEVELS, ASCII_LEVELS = " ▁▂▃▄▅▆▇█", " .:-=+*#@"
 ASCII_SIGNS = str.maketrans("µ×…", "ux~")  # Their escapes would make lines too long.
-_CONSOLE = Console()
 _BEFORE_UNIT = re.compile(r"(?<=\d) (?=[nµm]?s\b)")
 _GLUE = "\ue000"  # Rich would break a line even at a no-break space.
 
 
 def print_report(report: Report) -> None:
     in_unicode = "utf" in (sys.stdout.encoding or "utf-8").lower()
-    for line in _lines(report, LEVELS if in_unicode else ASCII_LEVELS):
+    # Markup is off, because names come from users' files.
+    console = Console(
+        width=WIDTH, height=25, color_system=None, markup=False, emoji=False, highlight=False
+    )
+    with console.capture() as captured:
+        for part in _parts(report, LEVELS if in_unicode else ASCII_LEVELS):
+            console.print(part, overflow="fold")
+    for line in captured.get().replace(_GLUE, " ").splitlines():
         print((line if in_unicode else line.translate(ASCII_SIGNS)).rstrip())
 
 
-def _lines(report: Report, levels: str) -> Iterator[str]:
+def _parts(report: Report, levels: str) -> Iterator[RenderableType]:
     account = report.diagnosis.account
-    yield _bar(account)
-    yield from _wrapped(report.headline)
-    yield ""
+    yield from (_bar(account), _glued(report.headline), "")
+    causes = _grid(Column(), Column(justify="right"), Column(justify="right"), Column())
     for cause, ns in account.items():
         if ns:
-            look, share = STYLES[cause], share_of(cause, report.diagnosis)
-            yield f"{look.mark} {cause!s:<11} {format_time(ns):>8} {share:>6}  {look.meaning}"
+            style, share = STYLES[cause], share_of(cause, report.diagnosis)
+            causes.add_row(f"{style.mark} {cause}", format_time(ns), share, style.meaning)
+    yield causes
     yield from _section("What to try", report.advice, numbered=True)
     if report.comparison:
         yield from _table(comparison_table(report.comparison), rows=len(account) + 1)
-        yield from _wrapped(change(report.comparison))
-    yield from _section(f"Verdict: {report.diagnosis.verdict}", report.evidence)
+        yield _glued(change(report.comparison))
+    yield from _section(report.verdict, report.evidence)
     yield from _section("Notes", report.notes)
-    yield ""
+    figures = _grid(Column(no_wrap=True), Column(overflow="fold"))
     for label, value in totals(report):
-        yield from _wrapped(value, f"{label:<21}")
+        figures.add_row(label, _glued(value))
+    yield from ("", figures)
     for table in tables(report, levels):
         yield from _table(table, ROWS)
 
@@ -63,56 +72,58 @@ def _bar(account: Amounts) -> str:
     return f"[{''.join(marks)}]"
 
 
-def _section(title: str, paragraphs: Sequence[str], numbered: bool = False) -> Iterator[str]:
-    if paragraphs:
-        yield from ("", title)
-    for number, text in enumerate(paragraphs, 1):
-        yield from _wrapped(text, f"  {number}. " if numbered else "  - ")
+def _section(title: str, texts: Sequence[str], numbered: bool = False) -> Iterator[RenderableType]:
+    items = Grid.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
+    for number, text in enumerate(texts, 1):
+        items.add_row(f"  {number}." if numbered else "  -", _glued(text))
+    if texts:
+        yield from ("", title, items)
 
 
-def _wrapped(text: str, lead: str = "") -> Iterator[str]:
-    glued = Text(_BEFORE_UNIT.sub(_GLUE, text))
-    for number, line in enumerate(glued.wrap(_CONSOLE, WIDTH - len(lead), overflow="fold")):
-        yield (" " * len(lead) if number else lead) + line.plain.replace(_GLUE, " ")
+def _table(table: Table, rows: int) -> Iterator[RenderableType]:
+    names, *columns = zip(table.header, *table.rows[:rows], strict=True)
+    columns = [column for column in columns if set(column[1:]) != {"0"}] or columns
 
+    longest = max(map(cell_len, names))
 
-def _table(table: Table, rows: int) -> Iterator[str]:
-    shown = table.rows[:rows]
-    heading, *figures = _figure_lines(table, shown)
-    room = WIDTH - len(heading)
-    names = [row[0] for row in shown]
+    def room() -> int:
+        return WIDTH - sum(max(map(len, column)) + 2 for column in columns)
+
+    for title in (*table.optional, *reversed(table.header)):
+        fits = title in table.optional and longest < NARROWEST_NAME // 2
+        if room() < (longest if fits else len(names[0])):
+            columns = [column for column in columns if column[0] != title]
+    width = min(longest, room())
+    cut_at = WIDTH - 2 if width < min(longest, NARROWEST_NAME) else width
     labelled = short_kernels if table.kernels else distinct_names
-    repeats = bool(table.below)  # Such rows are told apart by their second lines.
-    longest = max(map(cell_len, [*names, table.header[0]]))
-    own_line = room < min(longest, NARROWEST_NAME)
-    width = WIDTH - 2 if own_line else min(longest, room)
-    labels = [labelled([name], width)[0] for name in names] if repeats else labelled(names, width)
+    # Rows that have further lines are told apart by those.
+    labels = (
+        [cut(name, cut_at) for name in names[1:]] if table.below else labelled(names[1:], cut_at)
+    )
 
-    yield from ("", table.title)
-    indent = room if own_line else width
-    yield set_cell_size(table.header[0], indent) + heading
-    for index, (label, line) in enumerate(zip(labels, figures, strict=True)):
-        if cell_len(label) > indent:
-            yield label
-            label = ""
-        yield set_cell_size(label, indent) + line
-        if table.below and table.below[index]:
-            words = (shorten(word, WIDTH - 2) for word in table.below[index].split(" "))
-            yield from _wrapped(" ".join(words), "  ")
+    # A cell cannot span columns, so each row is a grid, and whole lines can come between them.
+    def row(index: int, label: str) -> Grid:
+        figures = (Column(width=max(map(len, each)) + 2, justify="right") for each in columns)
+        grid = Grid.grid(Column(width=width), *figures)
+        grid.add_row(label, *(column[index] for column in columns))
+        return grid
+
+    yield from ("", table.title, row(0, names[0]))
+    for index, label in enumerate(labels, 1):
+        yield from (label, row(index, "")) if cell_len(label) > width else (row(index, label),)
+        for line in table.below[index - 1] if table.below else ():
+            # A long path loses its middle, so that its line number stays whole.
+            yield Padding(
+                " ".join(shorten(word, WIDTH - 2) for word in line.split(" ")), (0, 0, 0, 2)
+            )
     if len(table.rows) > rows:
         yield f"and {len(table.rows) - rows:,} more, which --json lists"
 
 
-def _figure_lines(table: Table, rows: list[tuple[str, ...]]) -> list[str]:
-    """The heading and each row, without the names, and without columns that hold only zeros."""
-    columns = list(zip(table.header, *rows, strict=True))[1:]
-    columns = [column for column in columns if set(column[1:]) != {"0"}] or columns
+def _grid(*columns: Column) -> Grid:
+    return Grid.grid(*columns, padding=(0, 2))
 
-    def width() -> int:
-        return sum(max(map(len, column)) + 2 for column in columns)
 
-    for title in (*table.optional, *reversed(table.header)):
-        if width() > WIDTH - len(table.header[0]):
-            columns = [column for column in columns if column[0] != title]
-    widths = [max(map(len, column)) + 2 for column in columns]
-    return ["".join(map(str.rjust, cells, widths)) for cells in zip(*columns, strict=True)]
+def _glued(text: str) -> str:
+    """Keeps each time on one line with its unit."""
+    return _BEFORE_UNIT.sub(_GLUE, text)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from launchplot.errors import InputError
-from launchplot.timeline.account.devices import LAUNCH_ALLOWANCE_NS
+from launchplot.timeline.account.gains import Gains
 from launchplot.timeline.causes import (
     LEAST_STRETCH,
     MOST_STRETCH,
@@ -13,8 +13,6 @@ from launchplot.timeline.causes import (
     corrected,
     limit_of,
     unstretched_ns,
-    untraced_limit,
-    work_ns,
 )
 from launchplot.timeline.summary.details import Details
 from launchplot.timeline.summary.model import Summary
@@ -22,7 +20,6 @@ from launchplot.units import format_time
 
 QUEUE_FULL_SHARE = 0.01
 WORTH_SHARE = 0.01
-NODE_NS = 200  # what a graph takes for each node, beyond the node's traced length
 SHORTEST_UNTRACED = 0.5  # of the traced time of the kernels and copies
 
 
@@ -40,6 +37,7 @@ class UntracedRange:
 class Diagnosis:
     verdict: str
     limit: Cause
+    limit_certain: bool  # the tracer's own cost cannot have changed it
     account: Amounts  # with the tracer's whole share, where the untraced time is given
     untraced_ns: int | None
     untraced_range: UntracedRange | None
@@ -58,37 +56,59 @@ class Diagnosis:
         return [cause for cause in possible if cause != self.limit]
 
 
-def diagnose(summary: Summary, details: Details, untraced_ns: int | None) -> Diagnosis:
-    account, total = summary.account, untraced_ns or summary.span_ns
+@dataclass(frozen=True)
+class Saving:
+    cause: Cause
+    saves_ns: int
+    saves_per_step_ns: int | None
+    speedup: float | None  # the pace now over the pace then; None where nothing is promised
+
+
+def diagnose(
+    summary: Summary, details: Details, gains: Gains, untraced_ns: int | None
+) -> Diagnosis:
+    traced, total = summary.account, untraced_ns or summary.span_ns
     if untraced_ns:
         _check(summary, untraced_ns)
-        account = corrected(account, untraced_ns)
-    limit = untraced_limit(account, total) if untraced_ns else limit_of(account, total)
+    limit = limit_of(traced, untraced_ns, details.by_loader)
     estimate = None
     if _a_graph_applies(summary, details, limit):
-        estimate = min(as_a_graph_ns(summary, details, account), total)
+        estimate = max(gains.total_ns - gains.saves_ns.get(Cause.LAUNCHES, 0), 1)
+    possible = None if untraced_ns else _untraced_range(traced, details, estimate)
     # A pause of the tracer's is none of the four verdicts, so the rest of the time decides.
-    decisive = limit
-    if limit == Cause.TRACER:
-        decisive = untraced_limit(account, max(total - account[Cause.TRACER], 1))
+    decisive = limit_of(traced, gains.total_ns) if limit == Cause.TRACER else limit
     return Diagnosis(
         verdict=_verdict(decisive, summary),
         limit=limit,
-        account=account,
+        limit_certain=possible is None or possible.limits == [limit],
+        account=corrected(traced, untraced_ns) if untraced_ns else traced,
         untraced_ns=untraced_ns,
-        untraced_range=None if untraced_ns else _untraced_range(account, estimate),
+        untraced_range=possible,
         graph_estimate_ns=estimate,
         graph_speedup=total / estimate if estimate else None,
     )
 
 
-def as_a_graph_ns(summary: Summary, details: Details, account: Amounts) -> int:
-    """A graph cannot hold a wait, so another graph is launched after each."""
-    launch = round((summary.against and summary.against.call_ns) or summary.launch_call_ns or 0)
-    running = work_ns(account) - summary.gap_ns + details.pieces * NODE_NS
-    restarts = min(summary.sync_stops * (launch + LAUNCH_ALLOWANCE_NS), account[Cause.WAITS])
-    pauses = min(details.exposed_pauses_ns, account[Cause.HOST_WORK] + account[Cause.INPUT])
-    return running + launch + restarts + pauses + account[Cause.UNKNOWN]
+def savings(summary: Summary, gains: Gains, diagnosis: Diagnosis) -> list[Saving]:
+    """Largest first, without those under 1% of the time."""
+    least = WORTH_SHARE * diagnosis.total_ns
+    most = gains.saves_ns | {Cause.UNKNOWN: diagnosis.account[Cause.UNKNOWN]}
+    worth = [
+        Saving(cause, saved, _per_step(summary, cause, saved), gains.speedups.get(cause))
+        for cause, saved in most.items()
+        if saved >= least
+    ]
+    return sorted(worth, key=lambda each: -each.saves_ns)
+
+
+def _per_step(summary: Summary, cause: Cause, saved: int) -> int | None:
+    """What lies outside the steps, such as set-up, is no part of a step's saving."""
+    if summary.steps is None:
+        return None
+    step, own = summary.steps.account, min(saved, summary.account[cause])
+    # What is saved beyond the cause's own time is taken to be spread evenly.
+    rest = (saved - own) * sum(step.values()) / summary.span_ns
+    return round(own * step[cause] / max(summary.account[cause], 1) + rest)
 
 
 def _a_graph_applies(summary: Summary, details: Details, limit: Cause) -> bool:
@@ -100,14 +120,14 @@ def _a_graph_applies(summary: Summary, details: Details, limit: Cause) -> bool:
 def _verdict(limit: Cause, summary: Summary) -> str:
     if limit == Cause.WAITS:
         return "sync_bound"
-    if limit in (Cause.LAUNCHES, Cause.INPUT, Cause.HOST_WORK):
+    if limit in (Cause.LAUNCHES, Cause.ALLOCATIONS, Cause.INPUT, Cause.HOST_WORK):
         return "launch_bound"
     return "queue_full" if summary.shares.blocked >= QUEUE_FULL_SHARE else "device_bound"
 
 
-def _untraced_range(account: Amounts, estimate: int | None) -> UntracedRange:
+def _untraced_range(account: Amounts, details: Details, estimate: int | None) -> UntracedRange:
     low, high = (max(unstretched_ns(account, each), 1) for each in (MOST_STRETCH, LEAST_STRETCH))
-    limits = [untraced_limit(corrected(account, time), time) for time in (high, low)]
+    limits = [limit_of(account, time, details.by_loader) for time in (high, low)]
     speedup = (max(low / estimate, 1), max(high / estimate, 1)) if estimate else None
     return UntracedRange(low, high, list(dict.fromkeys(limits)), speedup)
 
@@ -135,14 +155,14 @@ class Comparison:
     ratio: float  # after over before
 
 
-def compare(before: Summary, after: Summary, file: str) -> Comparison:
+def compare(before: Summary, limit: Cause, after: Summary, file: str) -> Comparison:
     per, old, new = "span", before.account, after.account
     if before.steps and after.steps and any(before.steps.account.values()):
         per, old, new = "step", before.steps.account, after.steps.account
     return Comparison(
         file=file,
         per=per,
-        limit=limit_of(before.account, before.span_ns),
+        limit=limit,
         before=old,
         after=new,
         change={cause: new[cause] - old[cause] for cause in Cause},

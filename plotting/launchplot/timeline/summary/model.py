@@ -62,10 +62,13 @@ class PlaceRow:
 
 
 @dataclass(frozen=True)
-class WaitSite:
+class Site:
+    """A place in the program that waits, or that allocates."""
+
     call: str
     operator: str | None
     frame: str | None
+    origin: str | None  # the innermost frame, where that is a library's and `frame` is not
     count: int
     ns: int  # in the calls
     idle_ns: int  # what they cost the device
@@ -180,7 +183,8 @@ class Summary(Costs):
     repaired_events: int
     devices: list[DeviceRow]
     streams: list[StreamRow]
-    wait_sites: list[WaitSite]
+    wait_sites: list[Site]
+    allocation_sites: list[Site]
     places: Places
     by_kernel: list[KernelRow]
     by_range: list[RangeRow]

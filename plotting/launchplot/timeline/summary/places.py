@@ -1,4 +1,4 @@
-"""Says where in the program the waits, the launches and the idle time lie."""
+"""Says where in the program the waits, the allocations, the launches and the idle time lie."""
 
 import re
 
@@ -8,21 +8,41 @@ from launchplot.timeline.account.attribution import Account
 from launchplot.timeline.account.devices import Device
 from launchplot.timeline.account.findings import Findings
 from launchplot.timeline.calls.scopes import FRAME, MODULE, Scopes, public_operators
+from launchplot.timeline.calls.waits import ALLOCATES
 from launchplot.timeline.calls.window import folded
 from launchplot.timeline.causes import Cause
-from launchplot.timeline.formats.trace import NONE, Ints, distinct
+from launchplot.timeline.formats.trace import NONE, Flags, Ints, distinct
 from launchplot.timeline.intervals import Intervals
 from launchplot.timeline.summary.breakdown import MAX_NAMES
-from launchplot.timeline.summary.model import PlaceRow, Places, WaitSite
+from launchplot.timeline.summary.model import PlaceRow, Places, Site
 
 API_VERSION = re.compile(r"_v\d{4,}$")
+INSTANCE = re.compile(rf"^{re.escape(MODULE)}(.*?)(_\d+)?$")
 
 
-def wait_sites(findings: Findings, device: Device, account: Account) -> list[WaitSite]:
-    """The waits of the processes that feed the device, those that took longest first."""
+def wait_sites(findings: Findings, device: Device, account: Account) -> list[Site]:
+    waits = account.waits
+    cost = np.zeros(len(findings.timeline.calls.start), dtype=np.int64)
+    cost[waits.call] = account.time[Cause.WAITS].within(waits.since, waits.until)
+    return _sites(findings, device, findings.synchronising.calls, cost)
+
+
+def allocation_sites(findings: Findings, device: Device, account: Account) -> list[Site]:
+    """A call costs the idle time inside it. A free that waited also costs what a wait does."""
+    calls, waits, idle = findings.timeline.calls, account.waits, account.time[Cause.ALLOCATIONS]
+    chosen = findings.timeline.named(ALLOCATES)
+    cost = np.zeros(len(calls.start), dtype=np.int64)
+    cost[waits.call] = (idle - account.host.allocating).within(waits.since, waits.until)
+    cost[chosen] += idle.within(calls.start[chosen], calls.end[chosen])
+    chosen &= (calls.end > findings.timeline.start) & (calls.start < findings.timeline.end)
+    return _sites(findings, device, chosen, cost)
+
+
+def _sites(findings: Findings, device: Device, chosen: Flags, cost: Ints) -> list[Site]:
+    """For the processes that feed the device, those that took longest first."""
     trace, calls, program = findings.timeline.trace, findings.timeline.calls, findings.program
     process = trace.process_of_threads()
-    rows = np.flatnonzero(findings.synchronising.calls & findings.window.calls)
+    rows = np.flatnonzero(chosen & findings.window.calls)
     rows = rows[np.isin(process[calls.thread[rows]], process[device.threads])]
     if not len(rows):
         return []
@@ -31,22 +51,21 @@ def wait_sites(findings: Findings, device: Device, account: Account) -> list[Wai
     thread, middle = calls.thread[rows], calls.start[rows] + length // 2
     operator = public_operators(trace, program.caller, thread, middle)
     frame = program.own_frames.names_at(thread, middle)
-    if (frame == NONE).any():
-        every = Scopes(trace.frames, trace.matching(trace.frames.name, FRAME), program.caller)
-        frame = np.where(frame == NONE, every.names_at(thread, middle), frame)
-
-    stops = account.waits
-    cost = np.zeros(len(calls.start), dtype=np.int64)
-    cost[stops.call] = account.time[Cause.WAITS].within(stops.since, stops.until)
-    keys, site = distinct(calls.name[rows], operator, frame)
+    every = Scopes(trace.frames, trace.matching(trace.frames.name, FRAME), program.caller)
+    origin = every.names_at(thread, middle)
+    frame = np.where(frame == NONE, origin, frame)
+    keys, site = distinct(
+        calls.name[rows], operator, frame, np.where(origin == frame, NONE, origin)
+    )
     counts = np.bincount(site)
     spent, idle = (np.bincount(site, weights=each) for each in (length, cost[rows]))
     names = [*trace.names, None]
     return [
-        WaitSite(
+        Site(
             call=API_VERSION.sub("", trace.names[keys[each][0]]),
             operator=names[keys[each][1]],
             frame=names[keys[each][2]],
+            origin=names[keys[each][3]],
             count=int(counts[each]),
             ns=int(spent[each]),
             idle_ns=int(idle[each]),
@@ -79,7 +98,7 @@ def place_rows(
     idle_ns = scopes.time_by_name(idle, len(names))
     totals: dict[str | None, tuple[int, int]] = {}
     for index in np.flatnonzero(launches | idle_ns).tolist():
-        name = folded(names[index]).removeprefix(MODULE)
+        name = INSTANCE.sub(r"\1", folded(names[index]))
         count, time = totals.get(name, (0, 0))
         totals[name] = count + int(launches[index]), time + int(idle_ns[index])
     outside = (

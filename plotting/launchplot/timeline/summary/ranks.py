@@ -33,7 +33,6 @@ def rank_row(findings: Findings, device: Device, account: Account, path: Path) -
     """Its rank is NONE unless the file says which it is."""
     timeline, window = findings.timeline, findings.window
     calls, blocked = timeline.calls, np.flatnonzero(findings.blocking.blocked)
-    amounts = {cause: time.total for cause, time in account.time.items()}
     first_and_last = np.append(device.busy.start[:1], device.busy.end[-1:])
     rank = timeline.trace.rank
     if rank is None and (in_name := RANK_IN_NAME.search(path.name)):
@@ -53,8 +52,8 @@ def rank_row(findings: Findings, device: Device, account: Account, path: Path) -
         active_ns=int(np.diff(window.time.before(first_and_last)).sum()),
         collective_ns=_collective_ns(findings, device),
         unrecorded_ns=device.unrecorded.overlap(account.time[Cause.UNKNOWN]),
-        account=amounts,
-        limit=limit_of(amounts, window.time.total),
+        account=account.amounts,
+        limit=limit_of(account.amounts, by_loader=account.by_loader),
     )
 
 

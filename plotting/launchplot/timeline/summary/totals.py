@@ -7,7 +7,7 @@ import numpy as np
 from launchplot.timeline.account.attribution import Account
 from launchplot.timeline.account.devices import Device
 from launchplot.timeline.account.findings import Findings
-from launchplot.timeline.calls.correlation import QUEUES_WORK
+from launchplot.timeline.calls.correlation import GRAPH_LAUNCH, QUEUES_WORK
 from launchplot.timeline.calls.window import find_steps
 from launchplot.timeline.causes import Cause
 from launchplot.timeline.formats.trace import NONE, Kind
@@ -22,7 +22,7 @@ from launchplot.timeline.summary.model import (
     StepAccount,
     Summary,
 )
-from launchplot.timeline.summary.places import places, wait_sites
+from launchplot.timeline.summary.places import allocation_sites, places, wait_sites
 
 PAUSE_NS = 1_000_000
 
@@ -42,6 +42,8 @@ def summarise(
     )
     kinds = np.bincount(work.kind[window.work], minlength=len(Kind)).tolist()
     graphs = timeline.operations.call[timeline.operations.kind == Kind.GRAPH]
+    if timeline.has_graph_loops:
+        graphs = np.flatnonzero(timeline.named(GRAPH_LAUNCH))
     limit, source = _limit(blocking.limit(window.calls), whole.peak_outstanding, baseline)
     kernel_rows = by_kernel(findings, device)
     range_rows, other_ranges = by_range(findings, device)
@@ -57,13 +59,13 @@ def summarise(
         format=trace.format,
         window=window.selection,
         kernels=kinds[Kind.KERNEL],
-        copies=kinds[Kind.COPY] + kinds[Kind.PAGEABLE_COPY],
+        copies=kinds[Kind.COPY] + kinds[Kind.PAGEABLE_COPY] + kinds[Kind.MIGRATION],
         memsets=kinds[Kind.MEMSET],
         graph_launches=int(window.calls[graphs].sum()),
         span_ns=span,
         device_busy_ns=busy.total,
-        account={cause: time.total for cause, time in account.time.items()},
-        gap_ns=account.gap_ns,
+        account=account.amounts,
+        gap_ns=account.gaps.total,
         steps=_steps(findings, device, account),
         queue_limit=limit,
         queue_limit_source=source,
@@ -90,6 +92,7 @@ def summarise(
         ],
         streams=stream_rows(findings),
         wait_sites=wait_sites(findings, device, account),
+        allocation_sites=allocation_sites(findings, device, account),
         places=places(findings, device),
         by_kernel=kernel_rows,
         by_range=range_rows,
@@ -99,8 +102,10 @@ def summarise(
 def _left_out(findings: Findings, kernel_rows: int, range_names: int) -> LeftOut:
     timeline, window, damage = findings.timeline, findings.window, findings.timeline.trace.damage
     workless = timeline.named(QUEUES_WORK) & (timeline.operation_of_call == NONE)
+    if timeline.has_graph_loops:
+        workless &= ~timeline.named(GRAPH_LAUNCH)
     return LeftOut(
-        work_without_call=int(((timeline.operation_of_work == NONE) & window.work).sum()),
+        work_without_call=int((timeline.lacks_call & window.work).sum()),
         calls_without_work=int((workless & window.calls).sum()),
         unreadable_records=damage.without_times + damage.overlapping,
         invalid_events=damage.passed_over,

@@ -26,14 +26,18 @@ def test_an_account_worked_out_by_hand(recording, analyse, form):
     recording.overhead.append((5000 * US, 5500 * US, "Activity Buffer Request"))
     queue(9690, 7, 9700, 9800)
     queue(9700, 8, 12_000, 12_100)
+    # Of each short pause, the framework gets 25 µs and 15% of that for 7 launches in 6 pauses.
+    # A call also holds the nanosecond after it.
+    shares = 3 * 29_375
     assert analyse(recording, form)["account"] == {
         "kernels": (390 + 4 * 100) * US,
         "copies": 198 * US,
         "collectives": (2 + 300) * US,
-        "launches": (10 + 200 + 100 + 100 + 300 + 10) * US,
+        "launches": (10 + 10 + 95 + 5) * US + shares + 2,
         "waits": 100 * US,
+        "allocations": 0,
         "input": 3000 * US,
-        "host_work": 4190 * US,
+        "host_work": (190 + 5 + 100 + 5 + 300 + 4190) * US - shares - 2,
         "tracer": 500 * US,
         "unknown": 2200 * US,
     }
@@ -53,6 +57,8 @@ def test_gaps_between_queued_kernels_are_the_devices(program, analyse):
         ("void softmax<flash::Allreduce<4>>(float*)", "kernels"),
         ("small_reduce_kernel(float*)", "kernels"),
         ("void vllm::oneShotAllReduce<half>(int)", "collectives"),
+        ("void dpsk::ep::internode::dispatch_ll<true, 3, 10, 7168>(void*)", "collectives"),
+        ("void dpsk::gemm::fp8_gemm_kernel<4096u>(float*)", "kernels"),
         ("triton_poi_fused_all_reduce_add_0", "kernels"),
     ],
 )
@@ -105,10 +111,10 @@ def test_work_that_is_held_back_again_and_again_is_no_slow_host(program, analyse
 )
 def test_a_graph_runs_during_a_pause_unless_the_host_waited(program, analyse, pause, waits, left):
     """Each step has 5 ms of kernels, and `left` ms of its pause remain."""
-    host = program(between=194 * US)
+    host = program(between=144 * US)
     for _ in range(10):
         host.launch(50 * US, 100)
-        (host.synchronise() if waits else host).pause(pause * MS - 194 * US)
+        (host.synchronise() if waits else host).pause(pause * MS - 144 * US)
     result = analyse(host.launch(US))
     assert result["graph_estimate_ns"] == pytest.approx(10 * (5 + left) * MS, rel=0.02)
 
@@ -134,7 +140,7 @@ def test_a_slow_loader(program, analyse, scope, advice):
     result = analyse(host, "json")
     assert (result["limit"], result["graph_speedup"]) == ("input", None)
     assert result["account"]["input"] == pytest.approx(80 * MS, rel=0.001)
-    assert [advice in each for each in result["advice"]] == [True]
+    assert advice in result["advice"][0]
 
 
 def test_a_loader_on_another_thread_or_around_everything_is_no_cause(program, analyse, form):
@@ -170,8 +176,8 @@ def test_a_pause_is_named(program, analyse):
     result = analyse(host.launch(US), "json")
     assert result["limit"] == "host_work"
     assert "mostly in train.py(7): tokenise" in result["advice"][0]
-    host = program().launch(US).synchronise(30 * MS, api="cudaMalloc").launch(US)
-    assert "mostly in cudaMalloc." in analyse(host)["advice"][0]
+    host = program().launch(US).synchronise(30 * MS, api="cudaGraphInstantiate").launch(US)
+    assert "mostly in cudaGraphInstantiate." in analyse(host)["advice"][0]
 
 
 def test_remedies_are_ranked_for_each_step(program, analyse):
@@ -200,7 +206,7 @@ def test_a_step_that_the_span_cuts_is_not_averaged(program, analyse):
 
 
 def test_a_graph_is_not_advised_for_graphs(program, analyse):
-    host = program(between=200 * US).launch(20 * US, 50, api="cudaGraphLaunch", kind="GRAPH_TRACE")
+    host = program(between=150 * US).launch(20 * US, 50, api="cudaGraphLaunch", kind="GRAPH_TRACE")
     result = analyse(host)
     assert (result["limit"], result["graph_speedup"]) == ("launches", None)
     assert "graphs already" in result["advice"][0]

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import launchplot
-from launchplot.timeline.formats import files, nsight, pytorch
+from launchplot.timeline.formats import chrome, files, nsight
 
 
 def test_too_many_records(small, write, refusal, monkeypatch, form):
-    for reader in (nsight, pytorch):
+    for reader in (nsight, chrome):
         monkeypatch.setattr(reader, "MAX_RECORDS", 10)
     assert "more than 10 records" in refusal(write(small, form))
 

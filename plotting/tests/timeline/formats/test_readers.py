@@ -120,6 +120,7 @@ def test_merged_pytorch_traces(small, write, refusal):
     ("script", "message"),
     [
         ("DROP TABLE StringIds", "not an Nsight Systems export"),
+        ("ALTER TABLE StringIds RENAME TO rocpd_string", "a database of AMD's rocprofv3"),
         ("ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL RENAME streamId TO x", "no column streamId"),
     ],
 )
@@ -136,6 +137,10 @@ def test_missing_tables_and_columns(small, write, alter, refusal, script, messag
         ("a.json", b"<html>", "neither JSON nor SQLite"),
         ("a.sqlite", b"", "not an SQLite file"),
         ("a.sqlite", b"SQLite format 3\0" + b"\xff" * 500, "cannot read this SQLite file"),
+        ("host.xplane.pb", b"\n\xb7\x12\x12\x0e/host:metadata", "XPlane file of JAX's"),
+        ("a.pftrace", b"\n\x1c2\x1a", "a Perfetto trace in its binary format"),
+        ("a.pftrace.gz", gzip.compress(b"\n{", mtime=0), "export JSON instead"),
+        ("1_results.json", b'{"rocprofiler-sdk-tool":[{"metadata":', "of AMD's rocprofv3"),
         ("a.qdstrm", b"raw", "QdstrmImporter"),
     ],
 )
@@ -149,6 +154,62 @@ def test_paths_that_are_not_files(tmp_path, refusal):
     os.mkfifo(tmp_path / "pipe")
     assert "not a regular file" in refusal(tmp_path / "pipe")
     assert "No such file" in refusal(tmp_path / "absent")
+
+
+def test_a_folder_with_only_an_xplane_file(tmp_path, refusal):
+    (tmp_path / "host.xplane.pb").write_bytes(b"\n")
+    assert "create_perfetto_trace=True" in refusal(tmp_path)
+
+
+class TestZstd:
+    @pytest.fixture
+    def compress(self):
+        return pytest.importorskip("zstandard").compress
+
+    @pytest.mark.parametrize("frames", [1, 3])
+    def test_in_a_folder(self, compress, small, write, analyse, tmp_path, frames):
+        data = write(small, "json").read_bytes()
+        size = len(data) // frames + 1
+        (tmp_path / "job").mkdir()
+        parts = (compress(data[at : at + size]) for at in range(0, len(data), size))
+        (tmp_path / "job" / "trace.json.zst").write_bytes(b"".join(parts))
+        assert figures(analyse(tmp_path / "job")) == figures(analyse(small, "json"))
+
+    @pytest.mark.parametrize("launches", [5, 3000])
+    def test_cut_short(self, compress, program, write, refusal, launches):
+        path = write(program().launch(1000, launches), "json")
+        path.write_bytes(compress(path.read_bytes())[:-9])
+        assert "cut short" in refusal(path)
+
+    def test_damaged(self, compress, tmp_path, refusal):
+        (tmp_path / "a.json.zst").write_bytes(files.ZSTD_MAGIC + b"\xff" * 100)
+        assert "the zstd data is damaged" in refusal(tmp_path / "a.json.zst")
+
+    def test_without_the_library(self, tmp_path, refusal, monkeypatch):
+        monkeypatch.setitem(sys.modules, "zstandard", None)
+        (tmp_path / "a.json.zst").write_bytes(files.ZSTD_MAGIC)
+        assert "needs the Python package zstandard" in refusal(tmp_path / "a.json.zst")
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "name", "waits"),
+    [
+        ("device", "pageable", "Memcpy DtoH (Device -> Pageable)", 5),
+        ("pageable", "device", "Memcpy DtoH (Pageable -> Device)", 5),
+        ("device", "pinned", "Memcpy DtoH (Device -> Pinned)", 0),
+    ],
+)
+def test_cuspys_copies(recording, analyse, tmp_path, source, target, name, waits):
+    for id in range(1, 6):
+        recording.call(id * 100_000, id * 100_000 + 99_000, id, "cudaMemcpyAsync")
+        recording.run(id * 100_000 + 5000, id * 100_000 + 95_000, id, "Memcpy", "MEMCPY")
+    events = list(recording.events())
+    for event in events[5:]:
+        event["args"] |= {"copy kind": "DtoH", "src kind": source, "dst kind": target}
+    (tmp_path / "cuspy.json").write_text(json.dumps({"traceEvents": events}))
+    result = analyse(tmp_path / "cuspy.json")
+    assert (result["by_kernel"][0]["name"], result["sync_calls"]) == (name, waits)
+    assert ("pinned host memory" in " ".join(result["advice"])) == bool(waits)
 
 
 def test_a_zipped_export(small, write, gzipped, analyse):

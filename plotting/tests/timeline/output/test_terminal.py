@@ -30,6 +30,18 @@ def test_everything_fits_80_columns(program, write, printed):
     assert "x" * 77 + "…" in lines
 
 
+def test_an_idle_gpu_is_not_called_device_bound(program, write, printed, tmp_path):
+    host = program().launch(MS)
+    host.free_at[7] += 100 * MS
+    text = printed(host.launch(MS), "json", "-o", tmp_path / "out")
+    assert "\nNo verdict from this trace\n" in text
+    for shown in (
+        text,
+        *((tmp_path / "out" / name).read_text() for name in ("index.html", "timeline.svg")),
+    ):
+        assert "device_bound" not in shown
+
+
 def test_a_long_path_keeps_its_line_number_whole(program, printed):
     host = program()
     with host.inside(f"/{'p' * 65}/runner.py(276): step"):

@@ -66,7 +66,7 @@ def test_a_lower_bound_is_not_a_limit(program, analyse, result_file):
 
 def test_the_measured_launch_cost(program, analyse, result_file):
     result = analyse(program().launch(US, 100), "sqlite", "--against", result_file(299, 2500))
-    assert result["graph_estimate_ns"] == 100 * (US + 200) + 2500
+    assert result["graph_estimate_ns"] == 2500 + 2000 + 100 * US + 99 * 200  # It starts 2 µs later.
     assert "measured 2.50 µs" in result["evidence"][-1]
 
 

@@ -28,7 +28,7 @@ def rank(program):
 
 
 def test_the_straggler_is_named_and_judged(rank, tmp_path, analyse, printed):
-    for name, between_us, number in (("a", 10, 3), ("b", 200, 2), ("c", 12, 1), ("d", 11, 0)):
+    for name, between_us, number in (("a", 10, 3), ("b", 150, 2), ("c", 12, 1), ("d", 11, 0)):
         rank(between_us, number).json(tmp_path / f"{name}.json")
     result = analyse(tmp_path)
     assert (result["straggler"], result["limit"], result["kernels"]) == (2, "launches", 4 * 410)
@@ -38,7 +38,7 @@ def test_the_straggler_is_named_and_judged(rank, tmp_path, analyse, printed):
     alone = analyse(tmp_path / "b.json")
     assert (result["account"], result["by_kernel"]) == (alone["account"], alone["by_kernel"])
     assert (result["gpus"], len(result["devices"]), alone["straggler"]) == (4, 4, None)
-    assert "on rank 2, the straggler" in printed(tmp_path)
+    assert "on rank 2, the straggler" in " ".join(printed(tmp_path).split())
 
 
 def test_even_ranks_have_no_straggler(rank, write, analyse):
@@ -66,7 +66,7 @@ def test_a_flawed_trace_makes_no_straggler(rank, write, analyse, flaw):
 
 
 def test_a_straggler_in_one_export(rank, analyse):
-    job, slow = rank(10), rank(200)
+    job, slow = rank(10), rank(150)
     job.calls += [(*call[:4], 11, 11) for call in slow.calls]
     job.work += [(*record[:6], 1, 11, 1) for record in slow.work]
     job.call(1000, 2000, 1, pid=12)
@@ -83,7 +83,7 @@ def test_what_else_lies_in_the_folder(rank, tmp_path, analyse, gzipped):
     (tmp_path / "log.txt").write_text("done")
     result = analyse(tmp_path)
     assert len(result["ranks"]) == 2
-    assert "config.json: not a PyTorch profiler trace" in result["notes"][0]
+    assert "config.json: not a trace of PyTorch's or JAX's profiler" in result["notes"][0]
     assert "2 of 4 ranks" in result["notes"][1]
 
 

@@ -37,6 +37,33 @@ def test_each_wait_has_its_operator_and_frame(program, analyse):
     assert "with_stack" not in advice
 
 
+def test_a_wait_inside_a_library_has_the_librarys_line_too(program, analyse, printed):
+    host, user = program(between=100 * US), "train.py(40): step"
+    inner = {"torch/amp/grad_scaler.py(360): _maybe_opt_step": 500, "peft/utils.py(7): check": 300}
+    for _ in range(5):
+        for frame, kernel_us in inner.items():
+            with host.inside(
+                user, "torch/nn/modules/module.py(1): _call_impl", frame, "aten::item"
+            ):
+                host.launch(kernel_us * US).synchronise()
+        with host.inside(user, "aten::item"):
+            host.launch(200 * US).synchronise()
+    rows = analyse(host, "json")["wait_sites"]
+    assert [(row["frame"], row["origin"], row["count"]) for row in rows] == [
+        (user, origin, 5) for origin in (*inner, None)
+    ]
+    assert f"in {user}\n  through peft/utils.py(7): check\n" in printed(host)
+
+
+def test_instances_of_a_module_class_make_one_row(program, analyse):
+    host = program(between=50 * US)
+    for name in ("Block_0", "Block_1", "Block_12", "Conv2d_0", "Stage_1_0", "Stage_2_0"):
+        with host.inside(f"nn.Module: {name}"):
+            host.launch(US, 2)
+    rows = launches(analyse(host, "json"), "modules")
+    assert rows.items() >= {"Block": 6, "Conv2d": 2, "Stage_1": 2, "Stage_2": 2}.items()
+
+
 def test_a_wait_in_a_trace_without_operators(small, analyse):
     (row,) = analyse(small)["wait_sites"]
     assert (row["call"], row["operator"], row["frame"]) == ("cudaDeviceSynchronize", None, None)
@@ -51,12 +78,12 @@ def test_launches_and_idle_time_count_once(program, analyse):
             host.launch(US, 30)
     result = analyse(host.launch(US), "json")
     assert launches(result, "operators") == {"aten::relu": 30, "aten::linear": 10, None: 2}
-    assert launches(result, "modules") == {"ReLU_0": 30, "Net_0": 10, None: 2}
+    assert launches(result, "modules") == {"ReLU": 30, "Net": 10, None: 2}
     assert launches(result, "ranges") == {"inner": 30, "outer": 10, None: 2}
     for rows in result["places"].values():
         assert sum(row["idle_ns"] for row in rows) == result["device_idle_ns"]
         assert rows[0]["idle_ns"] == pytest.approx(30 * 99 * US, rel=0.05)
-    assert "aten::relu (30), aten::linear (10); and from ReLU_0 (30)" in result["advice"][0]
+    assert "aten::relu (30), aten::linear (10); and from ReLU (30)" in result["advice"][0]
 
 
 def test_operators_that_pytorch_emits_as_nvtx_ranges(program, analyse):

@@ -16,6 +16,7 @@ def half_busy(program):
 def test_the_untraced_time_overturns_the_limit(half_busy, analyse):
     result = analyse(half_busy, "json", "--untraced-ms", 12)
     assert (result["limit"], result["untraced_range"]) == ("kernels", None)
+    assert result["limit_certain"] is True
     assert result["account"]["tracer"] == result["span_ns"] - 12 * MS
     assert result["graph_speedup"] == pytest.approx(12 / 11.046, rel=0.001)
     assert result["notes"] == []
@@ -30,12 +31,20 @@ def test_waits_are_not_said_to_be_free_because_the_tracer_hides_their_cost(progr
     assert "too small to tell from the tracer's" in result["evidence"][1]
 
 
-def test_without_it_the_finding_says_that_it_could_be(half_busy, analyse):
+def test_without_it_the_finding_says_that_it_could_be(half_busy, analyse, printed):
     result = analyse(half_busy, "json")
     possible = result["untraced_range"]
     assert (result["limit"], possible["limits"]) == ("launches", ["launches", "kernels"])
     assert (possible["low_ns"], possible["high_ns"]) == (11 * MS, round(result["span_ns"] / 1.1))
-    assert "could be kernels" in result["headline"]
+    first, *rest = result["headline"].split(". ")
+    assert ("can't tell" in first, "--untraced-ms" in first, "launches" in first) == (
+        True,
+        True,
+        False,
+    )
+    assert "could be kernels" in rest[-1]
+    assert result["limit_certain"] is False
+    assert "Verdict:" not in printed(half_busy)
     (note,) = result["notes"]
     assert "11.0 ms to 18" in note
     assert "launchbench.measure" in note
@@ -44,6 +53,7 @@ def test_without_it_the_finding_says_that_it_could_be(half_busy, analyse):
 def test_a_busy_device_is_beyond_doubt(program, analyse):
     result = analyse(program().launch(MS, 20))
     assert (result["untraced_range"]["limits"], result["notes"]) == (["kernels"], [])
+    assert result["limit_certain"] is True
 
 
 def test_a_sleep_is_not_the_tracers(program, analyse):

@@ -62,7 +62,7 @@ def test_long_kernels_and_a_short_queue(program, analyse, form, steps):
 def test_short_kernels(program, analyse, form, call, between):
     result = analyse(program(call=call, between=between).launch(1200, 1000).synchronise(), form)
     assert result["verdict"] == "launch_bound"
-    expected = 1000 * (1200 + 200) + call + result["account"]["waits"]
+    expected = call + 2000 + 1000 * 1200 + 999 * 200  # The first node starts 2 µs later.
     assert result["graph_estimate_ns"] == pytest.approx(expected, abs=call / 10)
     assert "Tracing inflates" in " ".join(result["evidence"])
 
@@ -77,7 +77,8 @@ def test_cheap_waits_do_not_hide_a_slow_host(program, analyse):
     (advice,) = result["advice"]
     assert "as a CUDA graph" in advice
     assert "keep its waits outside it" in advice
-    assert result["graph_estimate_ns"] == pytest.approx(800 * 2200 + 20 * 4 * US, rel=0.01)
+    # Each graph takes 6 µs to launch and 2 to start, and its wait takes 4 to return.
+    assert result["graph_estimate_ns"] == pytest.approx(800 * 2200 + 20 * 12 * US, rel=0.01)
 
 
 def test_waits_during_set_up_are_not_the_cause(program, analyse):
