@@ -24,20 +24,26 @@ class Intervals:
 
     @cached_property
     def _cumulative(self) -> Ints:
-        return np.concatenate(([0], np.cumsum(self.end - self.start)))
+        sums = np.zeros(len(self.start) + 1, dtype=np.int64)
+        np.subtract(self.end, self.start, out=sums[1:])
+        return np.cumsum(sums, out=sums)
 
     def before(self, times: Ints) -> Ints:
         """How much of the set lies before each time."""
         if not len(self.start):
             return np.zeros_like(times)
-        begun = np.searchsorted(self.start, times, side="right")
-        ahead = np.where(begun > 0, np.maximum(self.end[begun - 1] - times, 0), 0)
-        covered: Ints = self._cumulative[begun] - ahead
+        covered = np.empty(len(times), dtype=np.int64)
+        for part in batches(len(times)):
+            begun = np.searchsorted(self.start, times[part], side="right")
+            ahead = np.where(begun > 0, np.maximum(self.end[begun - 1] - times[part], 0), 0)
+            covered[part] = self._cumulative[begun] - ahead
         return covered
 
     def within(self, start: Ints, end: Ints) -> Ints:
         """How much of the set lies in each of the given intervals."""
-        return self.before(end) - self.before(start)
+        covered = self.before(end)
+        covered -= self.before(start)
+        return covered
 
     def time_at(self, amounts: Ints) -> Ints:
         """The inverse of `before`: when so much of the set has gone by."""
@@ -65,6 +71,12 @@ class Intervals:
     def __and__(self, other: "Intervals") -> "Intervals":
         if len(other.start) < len(self.start):
             return other & self
+        if (
+            len(self.start) == 1
+            and self.start[0] <= other.start[0]
+            and other.end[-1] <= self.end[0]
+        ):
+            return other  # As the whole span does with most sets. This saves a copy.
         first = np.searchsorted(other.end, self.start, side="right")
         last = np.searchsorted(other.start, self.end, side="left")
         rows, counts = expand(first, last), last - first

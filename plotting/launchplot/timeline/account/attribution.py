@@ -11,7 +11,7 @@ from launchplot.timeline.calls.correlation import Timeline
 from launchplot.timeline.calls.waits import ALLOCATES
 from launchplot.timeline.causes import Amounts, Cause
 from launchplot.timeline.formats.trace import Flags, Ints, Kind, Trace
-from launchplot.timeline.intervals import Intervals, equal_parts, union
+from launchplot.timeline.intervals import NEVER, Intervals, equal_parts, union
 
 LONGEST_GAP_NS = LAUNCH_ALLOWANCE_NS  # what a device can need between two queued operations
 # Only the function's own name counts, and Inductor names compute after the operators beside it.
@@ -106,6 +106,9 @@ def _work(findings: Findings, device: Device) -> tuple[dict[Cause, Intervals], I
         (Cause.COPIES, rows[~computes & ~collective]),
         (Cause.COLLECTIVES, rows[collective]),
     ):
+        if len(own) == len(rows):  # This saves a copy of the busy time.
+            time[cause], left, gaps_left = left | gaps_left, NEVER, NEVER
+            continue
         running = union(work.start[own], work.end[own])
         before_it = running.holds(gaps_left.end)
         time[cause] = (left & running) | gaps_left.where(before_it)

@@ -68,7 +68,19 @@ class Device:
         operation = self.resumed_by(idle)
         operation[operation == NONE] = self.operations[-1]
         thread = timeline.calls.thread[timeline.operations.call[operation]]
+        if (thread == thread[:1]).all():
+            return {int(each): idle for each in thread[:1]}
         return {each: Intervals(idle.start[rows], idle.end[rows]) for each, rows in groups(thread)}
+
+
+def _unrecorded(timeline: Timeline, lost: Lost, gpu: int, work: Ints, busy: Intervals) -> Intervals:
+    missing = (lost.gpu == gpu) | (lost.gpu == NONE)
+    # When work without a call was queued is not known, so neither is the wait before it.
+    without_call = timeline.trace.work.start[work[timeline.lacks_call[work]]]
+    gaps = busy.gaps(timeline.start, timeline.end)
+    return union(lost.since[missing], lost.until[missing]) | gaps.where(
+        np.isin(gaps.end, without_call)
+    )
 
 
 def find_devices(timeline: Timeline, lost: Lost, window: Intervals) -> list[Device]:
@@ -80,18 +92,10 @@ def find_devices(timeline: Timeline, lost: Lost, window: Intervals) -> list[Devi
         busy = union(work.start[rows], work.end[rows])
         due, delay = due_times(operations, own, busy)
         own, due = own[np.argsort(due, kind="stable")], np.sort(due, kind="stable")
-        free = window - busy
-
-        # When work without a call was queued is not known, so neither is the wait before it.
-        without_call = np.sort(work.start[rows[timeline.lacks_call[rows]]])
-        gaps = busy.gaps(timeline.start, timeline.end)
-        missing = (lost.gpu == gpu) | (lost.gpu == NONE)
-        unrecorded = gaps.where(np.isin(gaps.end, without_call))
-        unrecorded |= union(lost.since[missing], lost.until[missing])
-
-        idle = free - union(due, operations.end[own]) - unrecorded
+        unrecorded = _unrecorded(timeline, lost, gpu, rows, busy)
+        idle = window - (union(due, operations.end[own]) | busy | unrecorded)
         threads = np.unique(timeline.calls.thread[operations.call[own]])
         rows, own = rows.astype(np.int32), own.astype(np.int32)
-        times = busy & window, idle, unrecorded & free
+        times = busy & window, idle, (unrecorded & window) - busy
         devices.append(Device(trace.gpus[gpu], rows, own, due, delay, threads, *times))
     return sorted(devices, key=lambda device: (device.gpu.host, device.gpu.number))

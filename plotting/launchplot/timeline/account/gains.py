@@ -47,6 +47,8 @@ def find_gains(
 def _speedups(
     findings: Findings, device: Device, account: Account, untraced_ns: int | None, launch_ns: float
 ) -> tuple[dict[Cause, float], str | None]:
+    work, limit = findings.timeline.trace.work, limit_of(account.amounts, untraced_ns)
+    kernels = _longest_alone(findings, device) if limit in WORK else []
     replay = Replay(findings, device, account)
     pace = _untraced_pace(replay, untraced_ns) if untraced_ns and not account.by_loader else 1
     now = replay.time(pace=pace)
@@ -58,7 +60,6 @@ def _speedups(
         return {Cause.INPUT: speedup(Cause.INPUT)}, None
     speedups = {cause: speedup(cause) for cause in ON_THE_HOST if replay.takes(cause)}
 
-    work, limit = findings.timeline.trace.work, limit_of(account.amounts, untraced_ns)
     shorter = {Cause.COPIES: account.time[Cause.COPIES] & device.busy}
     if limit not in WORK:
         pageable = device.work[work.kind[device.work] == Kind.PAGEABLE_COPY]
@@ -67,7 +68,6 @@ def _speedups(
         shorter[Cause.COLLECTIVES] = account.time[Cause.COLLECTIVES] & device.busy
     speedups |= {cause: speedup(shorter=time) for cause, time in shorter.items() if time.total}
 
-    kernels = _longest_alone(findings, device) if limit in WORK else []
     by_kernel = {name: speedup(shorter=time) for name, time in kernels}
     kernel = max(by_kernel, key=by_kernel.__getitem__, default=None)
     if kernel is not None:

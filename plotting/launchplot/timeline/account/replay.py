@@ -48,7 +48,7 @@ class Replay:
         self._issued = np.append(issued, np.append(device.idle.end[-1:], issued[-1:]).max())
         self._done = np.append(np.maximum.accumulate(operations.end[own]), timeline.end)
         self._is_graph = np.append(operations.kind[own] == Kind.GRAPH, True)
-        self._latency = np.append(self._latencies(operations, own, device.delay_ns), 0)
+        self._latency = self._latencies(operations, own, device.delay_ns)
         del issued
 
         self._find_device_time(device, account)
@@ -111,12 +111,13 @@ class Replay:
             launches = np.cumsum(np.diff(host, prepend=-1) > 0) * (pace * graph_launch_ns)
             host += launches
             at_barrier += np.append(0, launches)[self._cuts]
-        worked = np.cumsum(run + gap)
+        worked = run + gap
+        np.cumsum(worked, out=worked)
 
         # How long the GPU must have idled by each launch, if the host were never held up.
         host += run
         host -= worked
-        host += self._latency
+        host[:-1] += self._latency
         lead = np.maximum.reduceat(host, self._cuts)
         lead[:-1][np.diff(self._cuts) == 0] = -np.inf
         awaited = self._cuts[self._target]

@@ -21,7 +21,10 @@ class Queue:
     def of(cls, operations: Operations, rows: Ints) -> "Queue":
         entered = operations.returned[rows]
         # Work that ends before its call returns is never outstanding.
-        return cls(np.sort(entered), np.sort(np.maximum(operations.end[rows], entered)))
+        left = np.maximum(operations.end[rows], entered)
+        entered.sort()
+        left.sort()
+        return cls(entered, left)
 
     def outstanding(self, times: Ints) -> Ints:
         entered = np.searchsorted(self.entered, times, side="right")

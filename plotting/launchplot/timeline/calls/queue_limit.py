@@ -144,6 +144,10 @@ class Stalls:
 def find_stalls(
     submissions: Submissions, queue: Queue, known_limit: int | None, begun: int
 ) -> Stalls:
+    if queue.peak < MIN_LIMIT:
+        none, duration = np.zeros_like(submissions.visible), submissions.end - submissions.start
+        usual = usual_call(duration, submissions.name, ~none, 0)
+        return Stalls(none, none, queue.outstanding(submissions.start), usual)
     times = CallTimes(submissions, queue, begun)
     depth, slow = times.depth, times.slower(SLOW)
     limit = _limits(times, known_limit)[times.episode]

@@ -12,7 +12,7 @@ from launchplot.timeline.calls.waits import ALLOCATES
 from launchplot.timeline.calls.window import folded
 from launchplot.timeline.causes import Cause
 from launchplot.timeline.formats.trace import NONE, Flags, Ints, distinct
-from launchplot.timeline.intervals import Intervals
+from launchplot.timeline.intervals import Intervals, batches
 from launchplot.timeline.summary.breakdown import MAX_NAMES
 from launchplot.timeline.summary.model import PlaceRow, Places, Site
 
@@ -92,9 +92,11 @@ def place_rows(
 ) -> list[PlaceRow]:
     """Most idle time first. Empty where the trace has no such scopes."""
     names, calls = findings.timeline.trace.names, findings.timeline.calls
-    start = calls.start[queuing]
-    inside = scopes.names_at(calls.thread[queuing], start + (calls.end[queuing] - start) // 2)
-    launches = np.bincount(inside[inside != NONE], minlength=len(names))
+    launches = np.zeros(len(names), dtype=np.int64)
+    for part in batches(len(queuing)):
+        start, end = calls.start[queuing[part]], calls.end[queuing[part]]
+        inside = scopes.names_at(calls.thread[queuing[part]], start + (end - start) // 2)
+        launches += np.bincount(inside[inside != NONE], minlength=len(names))
     idle_ns = scopes.time_by_name(idle, len(names))
     totals: dict[str | None, tuple[int, int]] = {}
     for index in np.flatnonzero(launches | idle_ns).tolist():
