@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from timeline_traces import write_export, write_pytorch
+from timeline_synthetic import write_export, write_pytorch
 
 PACKAGE_ROOT = Path(__file__).resolve().parents[1] / "plotting"
 MIXES = {"with operators": 3, "CUDA activity only": 0}  # operators for each launch
