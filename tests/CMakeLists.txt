@@ -15,6 +15,8 @@ target_compile_definitions(unit_tests
   PRIVATE FORMATTING_CASES="${PROJECT_SOURCE_DIR}/plotting/tests/data/formatting.json")
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 
+add_subdirectory(mock)
+
 # The programs that the pytest suites in app/ and gpu/ drive.
 add_test_program(synthetic_bench programs/synthetic_bench.cpp)
 add_test_program(awkward_operations programs/awkward_operations.cu)

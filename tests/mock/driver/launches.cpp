@@ -1,0 +1,98 @@
+// Device code and its launches, and host functions.
+#include <future>
+#include <map>
+#include <set>
+#include <string>
+
+#include "exports.hpp"
+
+namespace mock {
+namespace {
+
+// A function and a kernel are the same thing here, and so are all modules and libraries.
+struct Kernel {
+  std::string name;
+  std::set<const Context*> loaded_in;
+};
+
+void load_code(const void** handle) { *handle = "a module or a library"; }
+
+void get_kernel(Kernel** kernel, const void* /*library*/, const char* name) {
+  static auto& all = *new std::map<std::string, Kernel>;
+  *kernel = &all[name];
+  (*kernel)->name = name;
+}
+
+// Loading is lazy, and waits for what is running.
+void load_in(Kernel& kernel, Context& context) {
+  if (kernel.loaded_in.insert(&context).second) synchronize(context);
+}
+
+void function_of_kernel(Kernel** function, Kernel* kernel) {
+  load_in(*kernel, current_context());
+  *function = kernel;
+}
+
+void get_function(Kernel** function, const void* module, const char* name) {
+  get_kernel(function, module, name);
+  function_of_kernel(function, *function);
+}
+
+void kernel_name(const char** name, const Kernel* kernel) {
+  require(kernel != nullptr);
+  *name = kernel->name.c_str();
+}
+
+void launch(CUfunction function, unsigned grid, unsigned /*y*/, unsigned /*z*/, unsigned block,
+            unsigned /*y*/, unsigned /*z*/, unsigned /*shared*/, CUstream handle,
+            void** parameters) {
+  static const bool is_blocking = setting("CUDA_LAUNCH_BLOCKING", 0) != 0;
+  Stream& stream = stream_of(handle);
+  Operation operation = kernel_of(function, parameters);
+  require(grid > 0 && block > 0 && block <= 1024);
+  load_in(*reinterpret_cast<Kernel*>(function), *stream.context);
+  submit(stream, std::move(operation));
+  if (is_blocking && !stream.capture) synchronize(stream);
+}
+
+void launch_configured(const CUlaunchConfig* config, CUfunction function, void** parameters) {
+  require(config != nullptr);
+  launch(function, config->gridDimX, 1, 1, config->blockDimX, 1, 1, 0, config->hStream, parameters);
+}
+
+void launch_host_function(CUstream stream, CUhostFn function, void* data) {
+  auto finish = [=, call = std::shared_future<void>()](Time, Time time) mutable {
+    if (!call.valid()) call = std::async(std::launch::async, function, data);
+    const bool has_returned = call.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    return has_returned ? std::optional(time) : std::nullopt;
+  };
+  submit(stream_of(stream), {.finish = finish, .touches_host = true, .takes_a_place = false});
+}
+
+void launch_in_a_new_way(CUfunction function, CUstream stream) {
+  launch(function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr);
+}
+
+}  // namespace
+
+Operation kernel_of(CUfunction function, void** parameters) {
+  require(function != nullptr, CUDA_ERROR_INVALID_HANDLE);
+  return kernel_named(reinterpret_cast<Kernel*>(function)->name.c_str(), parameters);
+}
+
+MOCK_EXPORT("cuModuleLoadData", 2000, load_code);
+MOCK_EXPORT("cuLibraryLoadData", 12000, load_code);
+MOCK_EXPORT("cuModuleGetFunction", 2000, get_function);
+MOCK_EXPORT("cuLibraryGetKernel", 12000, get_kernel);
+MOCK_EXPORT("cuKernelGetFunction", 12000, function_of_kernel);
+MOCK_EXPORT("cuFuncGetName", 12030, kernel_name);
+MOCK_EXPORT("cuKernelGetName", 12030, kernel_name);
+MOCK_EXPORT_BOTH("cuLaunchKernel", "_ptsz", 4000, launch);
+MOCK_EXPORT_BOTH("cuLaunchCooperativeKernel", "_ptsz", 9000, launch);
+MOCK_EXPORT_BOTH("cuLaunchKernelEx", "_ptsz", 11060, launch_configured);
+MOCK_EXPORT_BOTH("cuLaunchHostFunc", "_ptsz", 10000, launch_host_function);
+// What a later driver might add: a name, and another signature for a name.
+MOCK_EXPORT("cuLaunchInANewWay", 12000, launch_in_a_new_way);
+MOCK_EXPORT("cuLaunchKernel_v2", 99000, launch_in_a_new_way);
+
+}  // namespace mock
