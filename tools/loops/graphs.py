@@ -1,0 +1,45 @@
+"""`as_graph` and `speedup_at_most`, beside the same step captured and replayed."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import torch
+import torchvision
+
+from cases import Case, Options, Score
+from loops.scoring import calls_in, loop_ns, measured_between_loops, near
+from workloads import Work, as_graph, decode_step, resnet_step, small_kernels
+
+
+def inference(name: str, batch: int) -> Work:
+    with torch.device("cuda"):
+        model = torchvision.models.get_model(name).eval().requires_grad_(False)
+        images = torch.randn(batch, 3, 224, 224)
+    return lambda: model(images)
+
+
+def score(step: Work, options: Options) -> Iterator[Score]:
+    replay = as_graph(step)
+    replay_ns = loop_ns(replay, calls_in(0.1, replay))
+    plain_ns, measured = measured_between_loops(options, step, budget=0.6)
+    yield near(plain_ns, measured.pace.value, "pace")
+    estimate = measured.as_graph.value if measured.as_graph else float("nan")
+    device = f"device {measured.device.value / 1000:,.1f} µs, {measured.launches:g} launches"
+    yield near(replay_ns, estimate, f"as_graph ({device})")
+    # From the pace at that moment, since the host drifts.
+    gain, most = measured.pace.value / replay_ns, measured.speedup_at_most or 0
+    yield Score(f"a graph gains {gain:.2f}", f"{most:.2f}", most >= gain, "speedup_at_most")
+
+
+STEPS = {
+    "300_small_kernels": small_kernels(300),
+    "decode": decode_step(),
+    "resnet18_training": resnet_step(4),
+    "mobilenet_v2": inference("mobilenet_v2", 1),
+    "convnext_tiny": inference("convnext_tiny", 2),
+    "vit_b_32": inference("vit_b_32", 1),
+    "densenet121": inference("densenet121", 2),
+}
+for first_call in STEPS.values():  # While the other groups import.
+    first_call()
+CASES: dict[str, Case] = {name: partial(score, step) for name, step in STEPS.items()}

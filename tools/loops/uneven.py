@@ -1,0 +1,102 @@
+"""Loops whose pace is not the time of a typical call on an idle device."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import torch
+
+import launchbench
+from cases import Case, Options, Score, by_name
+from loops.scoring import (
+    in_every,
+    loop_ns,
+    measured_between_loops,
+    near,
+    ratio_of_loops,
+    score_note,
+    score_ratio,
+    timed,
+)
+from workloads import Work, as_graph, resnet_step, spin
+
+spin(0)()
+train = resnet_step(2)
+train()
+square = torch.rand(768, 768, device="cuda")
+covariance = square @ square.T
+torch.linalg.eigh(covariance)
+
+
+def score(options: Options, old: Work, new: Work, cycle: int = 1) -> Iterator[Score]:
+    truth = ratio_of_loops(old, new, cycle)
+    compared, seconds = timed(options, lambda: launchbench.compare(old, new))
+    yield score_ratio(truth, compared, seconds)
+    if cycle > 1:
+        yield score_note(compared.notes, f"every {cycle} calls")
+
+
+def final_sync_removed(options: Options) -> Iterator[Score]:
+    step = spin(400, python_us=400)
+
+    def with_sync() -> None:
+        step()
+        torch.cuda.synchronize()
+
+    yield from score(options, with_sync, step)
+    for part, fn in (("pace with it", with_sync), ("pace without", step)):
+        truth, measured = measured_between_loops(options, fn)
+        yield near(truth, measured.pace.value, part)
+
+
+def long_kernel(period: int, options: Options) -> Iterator[Score]:
+    step, extra = spin(500), in_every(period, spin(6000))
+    yield from score(options, step, lambda: (step(), extra()), period)
+
+
+def preconditioner_in_every_20th(options: Options) -> Iterator[Score]:
+    step, refresh = spin(25), in_every(20, lambda: torch.linalg.eigh(covariance))
+    yield from score(options, lambda: (step(), step()), lambda: (step(), refresh()), 20)
+
+
+def all_work_in_the_15th(options: Options) -> Iterator[Score]:
+    step = spin(200)
+    yield from score(options, step, in_every(15, lambda: [step() for _ in range(15)]), 15)
+
+
+def device_limits_through_every_8th(options: Options) -> Iterator[Score]:
+    step, extra = spin(100, python_us=300), in_every(8, spin(4000))
+    truth, measured = measured_between_loops(options, lambda: (step(), extra()), 8)
+    yield near(truth, measured.pace.value, "pace")
+    yield near(truth, measured.device.value, "device")
+    yield Score("device", measured.limit, measured.limit == "device", "limit")
+
+
+def read_slowly(numbers: list[int]) -> Any:
+    time.sleep(0.047)
+    return torch.tensor(numbers)
+
+
+def graph_behind_a_loader(options: Options) -> Iterator[Score]:
+    replay = as_graph(train)
+    loader = torch.utils.data.DataLoader(range(10**6), 8, num_workers=2, collate_fn=read_slowly)
+    batches = iter(loader)
+
+    def fed(step: Work) -> Work:
+        return lambda: (next(batches), step())
+
+    old, new = fed(train), fed(replay)
+    # Each loop begins when the workers are behind, and ends at the same point of their cycle.
+    old_ns, new_ns = (loop_ns(fn, 24, lead_in=12) for fn in (old, new))
+    yield score_ratio(new_ns / old_ns, *timed(options, lambda: launchbench.compare(old, new)))
+
+
+CASES: dict[str, Case] = {f"6_ms_in_every_{n}th": partial(long_kernel, n) for n in (12, 10)}
+CASES |= by_name(
+    final_sync_removed,
+    preconditioner_in_every_20th,
+    all_work_in_the_15th,
+    device_limits_through_every_8th,
+    graph_behind_a_loader,
+)

@@ -1,0 +1,37 @@
+"""In a call with many waits, the time between them is not the device's."""
+
+from collections.abc import Iterator
+
+import jax
+import torch
+
+from cases import Options, Score, by_name
+from loops.scoring import measured_between_loops, near
+from workloads import Work
+
+MOST_DEVICE_NS = 1.25e6
+
+number = torch.ones(1, device="cuda")
+start = jax.numpy.zeros(1024)
+# The number of turns depends on the data, so the host reads the condition in each.
+count_up = jax.jit(lambda first: jax.lax.while_loop(lambda v: v[0] < 200, lambda v: v + 1, first))
+count_up(start).block_until_ready()
+
+
+def score(options: Options, fn: Work) -> Iterator[Score]:
+    truth, measured = measured_between_loops(options, fn)
+    yield near(truth, measured.pace.value, "pace")
+    answer = f"{measured.device}; {measured.limit}; {measured.waits:g} waits"
+    is_right = measured.device.value <= MOST_DEVICE_NS and measured.limit == "host"
+    yield Score("at most 1.25 ms; host", answer, is_right, "device and limit")
+
+
+def items(options: Options) -> Iterator[Score]:
+    yield from score(options, lambda: [number.item() for _ in range(200)])
+
+
+def jax_while_loop(options: Options) -> Iterator[Score]:
+    yield from score(options, lambda: count_up(start).block_until_ready())
+
+
+CASES = by_name(items, jax_while_loop)
