@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 
 import launchbench
-from workloads import Work, every_cpu_busy, spin
+from load import every_cpu_busy
+from workloads import Work, spin
 
 
 def compared(old: Work, new: Work, budget: float) -> tuple[launchbench.Comparison, float]:

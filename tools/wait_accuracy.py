@@ -1,60 +1,42 @@
-"""Scores find_waits on planted waits, beside PyTorch's sync warning, as a Markdown table.
+"""Scores find_waits, no_waits and expect, beside PyTorch's sync warning and CUPTI.
 
-    python tools/wait_accuracy.py [--runs N]
+The groups:
+  hidden, planted      waits at known lines, and clean functions
+  harmless             a loader's workers and graph captures inside a block
+  origins              the lines inside transformers and Lightning
+  GROUP-crowded        those four again, with every CPU busy and a neighbour on the GPU
+  libraries, compilers counts of launches and copies; and as GROUP-preloaded
+  overhead             what recording costs
 
-It needs launchbench, PyTorch, torchvision, CuPy and JAX.
+It needs launchbench, its build (LAUNCHBENCH_BUILD) with the target launch_cost, PyTorch,
+torchvision, transformers, accelerate, Lightning, CuPy, Numba and JAX.
 """
 
-import argparse
 import sys
-import warnings
-from contextlib import nullcontext
 
-import torch
+from cases import BUILD, Group, Stage, main, parser_for
+from load import crowded_machine
 
-import launchbench
-import planted_waits
-from planted_waits import CLEAN, WAITING, label, planted_line
-from workloads import Work, every_cpu_busy
+FINDING = ("hidden", "planted", "harmless", "origins")
+COUNTING = ("libraries", "compilers")
 
 
-def is_found(fn: Work) -> bool:
-    found = [(wait.file, wait.line) for wait in launchbench.find_waits(fn)]
-    if found != [(planted_waits.__file__, planted_line(fn))]:
-        print(f"missed: {label(fn)}: {found}", file=sys.stderr)
-        return False
-    return True
-
-
-def is_accused(fn: Work) -> bool:
-    if found := launchbench.find_waits(fn):
-        print(f"false alarm: {label(fn)}: {found}", file=sys.stderr)
-    return bool(found)
-
-
-def torch_warns(fn: Work) -> bool:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        torch.cuda.set_sync_debug_mode("warn")
-        fn()
-        torch.cuda.set_sync_debug_mode("default")
-    return any("called a synchronizing" in str(each.message) for each in caught)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=20, help="of each clean callable")
-    runs = parser.parse_args().runs
-    print(f"| | Found at their lines, of {len(WAITING)} | False alarms in {len(CLEAN)} callables |")
-    print("|---|---|---|")
-    for title, load in (("quiet", nullcontext), ("every CPU busy", every_cpu_busy)):
-        with load():
-            found = sum(map(is_found, WAITING))
-            accused = sum(map(is_accused, CLEAN * runs))
-        print(f"| `find_waits`, {title} | {found} | {accused} in {runs} runs of each |", flush=True)
-    warned, wrongly = (sum(map(torch_warns, each)) for each in (WAITING, CLEAN))
-    print(f"| `set_sync_debug_mode` | {warned} | {wrongly} in 1 run of each |")
+def stages(recorder: str) -> list[Stage]:
+    late = [Group(name, f"waits.{name}") for name in (*FINDING, *COUNTING)]
+    preload = {"LD_PRELOAD": recorder}
+    preloaded = [Group(f"{name}-preloaded", f"waits.{name}", preload) for name in COUNTING]
+    crowded = [Group(f"{name}-crowded", f"waits.{name}") for name in FINDING]
+    return [
+        Stage(late + preloaded),
+        Stage(crowded, load=crowded_machine),
+        Stage([Group("overhead", "waits.overhead")], is_timed=True),
+    ]
 
 
 if __name__ == "__main__":
-    main()
+    parser = parser_for(__doc__)
+    parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--pairs", type=int, default=300, help="for the overhead")
+    parser.add_argument("--recorder", default=str(BUILD.resolve() / "launchbench-recorder.so"))
+    options = parser.parse_args()
+    sys.exit(main(options, stages(options.recorder)))

@@ -1,9 +1,10 @@
 """Python callables whose time on the device is known, and real steps of two models."""
 
-import os
-import subprocess
+import functools
+import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -84,26 +85,58 @@ def resnet_step(batch: int) -> Callable[[], Any]:
     return step
 
 
+@functools.cache
+def _capturing_stream() -> Any:
+    """One for all graphs, since using more streams can slow every graph's replay."""
+    return torch.cuda.Stream()
+
+
 def as_graph(step: Work) -> Work:
-    side = torch.cuda.Stream()
+    side = _capturing_stream()
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):
         for _ in range(3):
             step()
     torch.cuda.synchronize()
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, stream=side):
         step()
     return lambda: (graph.replay(), step)  # The graph knows the step's tensors only by address.
 
 
 @contextmanager
-def every_cpu_busy() -> Iterator[None]:
-    spinning = ["sh", "-c", "while :; do :; done"]
-    load = [subprocess.Popen(spinning) for _ in os.sched_getaffinity(0)]
-    try:
-        yield
-    finally:
-        for process in load:
-            process.kill()
-            process.wait()
+def capture_in_another_thread() -> Iterator[None]:
+    """Keeps a capture open during the block. Raises unless its graph then works."""
+    total, graph = torch.zeros(1, device="cuda"), torch.cuda.CUDAGraph()
+    is_open, may_end = threading.Event(), threading.Event()
+
+    def capture() -> None:
+        with torch.cuda.graph(graph):
+            total.add_(1)
+            is_open.set()
+            may_end.wait()
+            total.add_(2)
+
+    total.add_(0)
+    with ThreadPoolExecutor(1) as thread:
+        capturing = thread.submit(capture)
+        capturing.add_done_callback(lambda _: is_open.set())
+        is_open.wait()
+        try:
+            yield
+        finally:
+            may_end.set()
+        capturing.result()
+    graph.replay()
+    if total.item() != 3:
+        raise RuntimeError(f"the other thread's graph gave {total.item()}, not 3")
+
+
+def small_kernels(count: int) -> Work:
+    x = torch.zeros(1024, device="cuda")
+
+    def step() -> None:
+        for _ in range(count):
+            x.add_(1)
+
+    return step

@@ -1,17 +1,18 @@
 """Callables that wait for the device at the lines marked `# waits`, and clean ones that don't."""
 
 import inspect
-import os
 import time
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
-
-os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 import cupy
 import jax
 import numpy
 import torch
 
+from cases import Case, Options, Score
+from waits.scoring import score_waits
 from workloads import Work, as_graph, resnet_step
 
 x = torch.rand(1024, device="cuda")
@@ -25,6 +26,7 @@ j = jax.numpy.arange(1024.0)
 doubled = jax.jit(lambda array: array * 2)
 compiled = torch.compile(lambda tensor: (tensor * 2).sin())
 replay = as_graph(lambda: x * 2)
+train_resnet = resnet_step(2)
 matrix = numpy.random.default_rng(0).random(200_000)
 
 # fmt: off
@@ -96,21 +98,27 @@ CLEAN: list[Work] = [
     lambda: (pinned.cuda(non_blocking=True), pinned.copy_(x, non_blocking=True)),
     lambda: (weight * 2).sum().backward(),
     lambda: compiled(x),
-    replay,
+    lambda: replay(),
     lambda: cupy.sin(c).sum(),
     lambda: doubled(j),
     slow_python,
-    resnet_step(2),
+    lambda: train_resnet(),
     fills_the_queue_line_by_line,
     fills_the_queue_in_one_line,
     fills_a_side_streams_queue,
 ]
 
 
-def planted_line(fn: Work) -> int:
-    lines, first = inspect.getsourcelines(fn)
-    return first + next(number for number, line in enumerate(lines) if "# waits" in line)
+def score(fn: Work, options: Options) -> Iterator[Score]:
+    yield score_waits(options, fn)
 
 
 def label(fn: Work) -> str:
-    return inspect.getsource(fn).strip().splitlines()[0]
+    if fn.__name__ != "<lambda>":
+        return fn.__name__
+    source = inspect.getsource(fn).partition("lambda: ")[2]
+    return source.partition("  #")[0].strip().removesuffix(",")
+
+
+compiled(x)  # While the other groups import.
+CASES: dict[str, Case] = {label(fn): partial(score, fn) for fn in WAITING + CLEAN}

@@ -1,0 +1,1 @@
+"""The cases of wait_accuracy.py."""
