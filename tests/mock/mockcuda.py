@@ -98,10 +98,10 @@ def memset(memory, value=0, size=8, stream=None):
 
 
 def item(memory=None, stream=None):
-    """Reads a number back as PyTorch does: a copy to pageable memory, then a synchronisation."""
+    """Reads a number back as PyTorch does: in one line, a copy and a synchronisation."""
     value = c_uint64()
-    check(driver.cuMemcpyDtoHAsync_v2(byref(value), memory or zeros, c_size_t(8), stream))
-    check(driver.cuStreamSynchronize(stream))
+    arguments = byref(value), memory or zeros, c_size_t(8), stream
+    check(driver.cuMemcpyDtoHAsync_v2(*arguments) or driver.cuStreamSynchronize(stream))
     return value.value
 
 
