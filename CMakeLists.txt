@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(launchbench VERSION 0.1.0 LANGUAGES CXX)
+project(launchbench VERSION 0.2.0 LANGUAGES CXX)
 
 option(LAUNCHBENCH_PROGRAMS "Build the launchbench executables" ${PROJECT_IS_TOP_LEVEL})
 option(LAUNCHBENCH_TESTS "Build the tests and the examples" OFF)
@@ -52,6 +52,7 @@ if(NOT LAUNCHBENCH_COMMIT)
 endif()
 configure_file(cmake/build_info.cpp.in generated/build_info.cpp)
 
+include(cmake/recorder.cmake)
 include(cmake/library.cmake)
 if(LAUNCHBENCH_PROGRAMS)
   add_subdirectory(bench)

@@ -9,6 +9,7 @@ endif()
 add_executable(launchbench ${catalogue})
 target_include_directories(launchbench PRIVATE .)
 target_link_libraries(launchbench PRIVATE launchbench::launchbench)
+add_dependencies(launchbench launchbench_recorder)
 install(TARGETS launchbench)
 
 # Nsight Systems may trace no kernels in a program that holds a device-side launch, so those live

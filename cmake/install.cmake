@@ -2,6 +2,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/launchbench)
 install(TARGETS launchbench_library EXPORT launchbench-targets)
+install(TARGETS launchbench_recorder LIBRARY DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT launchbench-targets NAMESPACE launchbench:: DESTINATION ${package_folder})
 write_basic_package_version_file(launchbench-config-version.cmake COMPATIBILITY AnyNewerVersion)

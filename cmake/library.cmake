@@ -2,8 +2,10 @@
 file(GLOB_RECURSE untimed CONFIGURE_DEPENDS src/app/*.cpp src/results/*.cpp)
 file(GLOB_RECURSE timed CONFIGURE_DEPENDS src/*.cpp src/*.cu)
 list(REMOVE_ITEM timed ${untimed})
+list(FILTER timed EXCLUDE REGEX "/src/recorder/")
 add_library(launchbench_untimed OBJECT ${untimed})
-add_library(launchbench_library STATIC ${timed} $<TARGET_OBJECTS:launchbench_untimed>)
+add_library(launchbench_library STATIC ${timed} $<TARGET_OBJECTS:launchbench_untimed>
+  $<TARGET_OBJECTS:launchbench_recorder_core>)
 add_library(launchbench::launchbench ALIAS launchbench_library)
 set_target_properties(launchbench_library PROPERTIES OUTPUT_NAME launchbench EXPORT_NAME launchbench)
 

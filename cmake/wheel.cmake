@@ -1,6 +1,6 @@
 # What is compiled for a wheel. pyproject.toml adds the Python files.
 install(TARGETS launchbench_native DESTINATION launchbench COMPONENT wheel)
-install(TARGETS launchbench DESTINATION launchbench/_programs COMPONENT wheel)
+install(TARGETS launchbench launchbench_recorder DESTINATION launchbench/_programs COMPONENT wheel)
 if(LAUNCHBENCH_NESTED)
   install(TARGETS launchbench-nested DESTINATION launchbench/_programs COMPONENT wheel)
 endif()

@@ -32,8 +32,8 @@ struct PairPlan {
 Readings measure_against_plain(const std::function<RoundTrip(cudaStream_t)>& trip,
                                const PairPlan& plan = {});
 
-// As the public function, in about that time. How the operation behaves is studied once in a run
-// for each key.
+// The single calls' metrics of the public function, in about that time, for an operation that only
+// launches in its stream. The driver is not wrapped. The warm-up is once in a run for each key.
 Readings measure_latency(const std::string& key, const Operation& operation, Duration budget);
 
 // The smallest change of the current GPU's clock.

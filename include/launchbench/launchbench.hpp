@@ -1,6 +1,7 @@
 // Everything that a program needs to measure its own operations. See docs/library.md.
 #pragma once
 
+#include "launchbench/counts.hpp"
 #include "launchbench/error.hpp"
 #include "launchbench/measure.hpp"
 #include "launchbench/meter.hpp"

@@ -12,8 +12,8 @@
 
 namespace launchbench {
 
-// One repetition of `call`, `complete`, `device`, the three `events` metrics, and the ratios to a
-// plain launch. Notes say if the operation waits, fills the queue, or uses other streams.
+// One repetition of `pace`, `call`, `complete`, `device`, `as_graph`, the three `events` metrics,
+// the counts, and the ratios to a plain launch. Notes say what else the operation does.
 Readings measure_latency(const Operation& operation);
 
 // One repetition of `call` and `complete` alone.

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,14 +19,15 @@ struct MeterOptions {
   bool cold_l2 = false;                  // empties the L2 cache before each sample, untimed
   // Asked between samples, on the measuring thread. If it says yes, the meter throws Stopped.
   std::function<bool()> should_stop{};
+  // Calls each operation exactly this often, at least 4 times, whatever the budget. Among several
+  // ranks it is 200 by default, so that all make the same calls.
+  std::optional<std::int64_t> calls{};
 };
 
 // Measures on the GPU that is current when it is made, from one thread at a time.
 //
-// It calls an operation many times, mostly while a kernel of its own holds the stream, so the
-// operation must not begin a stream capture. On a borrowed stream it waits for that stream alone,
-// unless the operation's work leaves it. Its destructor frees pinned memory, which waits for the
-// whole device.
+// It calls an operation many times, often while a kernel of its own holds the streams that the
+// operation uses. It waits for those streams alone.
 class Meter {
  public:
   explicit Meter(MeterOptions options = {});
@@ -35,7 +37,7 @@ class Meter {
 
   // The metrics of measure_latency, repeated so that they have intervals.
   Readings measure(const Operation& operation);
-  // `call_ratio`, `complete_ratio` and `device_ratio`: B's time over A's, taken in pairs.
+  // `pace_ratio`, `call_ratio`, `complete_ratio` and `device_ratio`: B's time over A's, in turns.
   Readings compare(const Operation& a, const Operation& b);
 
   class State;

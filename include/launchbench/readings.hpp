@@ -26,13 +26,15 @@ struct Metric {
   std::vector<std::vector<double>> repetitions;  // the samples of each
   double uncertainty = 0;                        // a bound on systematic error
   bool at_least = false;                         // the count reached its cap
+  bool is_mean =
+      false;           // its figure is a mean, since a median would leave out the rare, long calls
   int candidates = 0;  // of the comparison that this is a ratio of; its interval allows for them
 };
 
 // A metric's summary, in the metric's unit.
 struct Figure {
-  double value = 0;  // the median of the repetitions' medians
-  double low = 0;    // a 95% interval; with fewer than six repetitions, their range
+  double value = 0;  // the median of the repetitions' medians, or the mean of their means
+  double low = 0;    // a 95% interval; with too few repetitions, their range
   double high = 0;
   double p90 = 0;  // the tails are of all samples; NaN with fewer than 10
   double p99 = 0;  // NaN with fewer than 100
@@ -65,6 +67,7 @@ struct Readings {
   std::map<std::string, std::vector<Duration>> series;
   std::vector<std::string> notes;
   std::optional<Verdict> verdict;
+  std::map<std::string, std::string> note_codes;  // by the note's text
 
   Readings() = default;
   Readings(Verdict conclusion) : verdict(std::move(conclusion)) {}
@@ -73,6 +76,10 @@ struct Readings {
   // in the metric's unit. The reference lasts while more are added, up to the limit of 1,024.
   Metric& add(std::string_view metric, Side side, Duration time);
   Metric& add(std::string_view metric, Side side, double value, Unit unit);
+
+  // Adds it to `notes`, unless it is there. The code lets a program tell its kind.
+  void note(const std::string& code, const std::string& text);
+  [[nodiscard]] bool has_note(std::string_view code) const;
 
   // Adds the other's metrics, as further repetitions where this has them already. Throws, and
   // changes nothing, if their units differ.

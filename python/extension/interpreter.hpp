@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <string>
+#include <typeinfo>
 #include <utility>
 
 namespace launchbench::python {
@@ -33,6 +34,24 @@ inline Object attribute(PyObject* object, const char* name) {
 
 inline Object to_python(const std::string& text) {
   return own(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+inline Object none() { return Object(Py_NewRef(Py_None)); }
+
+// A Python object that owns a C++ one.
+template <class T>
+Object to_capsule(std::unique_ptr<T> value) {
+  const auto destroy = [](PyObject* capsule) {
+    delete static_cast<T*>(PyCapsule_GetPointer(capsule, typeid(T).name()));
+  };
+  return own(PyCapsule_New(value.release(), typeid(T).name(), destroy));
+}
+
+template <class T>
+T& from_capsule(PyObject* capsule) {
+  void* pointer = PyCapsule_GetPointer(capsule, typeid(T).name());
+  if (pointer == nullptr) pass_on_error();
+  return *static_cast<T*>(pointer);
 }
 
 // Lets other Python threads run. The device may be waiting for one of them, in a host function.
@@ -79,7 +98,13 @@ PyObject* entry_point(Body body) noexcept {
   }
 }
 
-PyObject* measure(PyObject* module, PyObject* arguments);
-PyObject* make_line_hook_type();
+PyObject* measure(PyObject* module, PyObject* request);
+
+PyObject* start_tally(PyObject* module, PyObject* nothing);
+PyObject* take_tally(PyObject* module, PyObject* tally);
+PyObject* stack_of(PyObject* module, PyObject* arguments);
+PyObject* attach(PyObject* module, PyObject* nothing);
+PyObject* wrapper_of(PyObject* module, PyObject* address);
+PyObject* call_as_a_wait(PyObject* module, PyObject* arguments);
 
 }  // namespace launchbench::python

@@ -3,35 +3,39 @@
 #include <random>
 
 #include "core/names.hpp"
+#include "gpu_scope.hpp"
 #include "measure/operation/comparison.hpp"
-#include "measure/operation/gated.hpp"
 #include "measure/operation/latency.hpp"
+#include "measure/operation/study.hpp"
 #include "os/pauses.hpp"
 #include "os/stall.hpp"
 #include "results/machine.hpp"
 #include "results/operations.hpp"
 #include "results/wire.hpp"
-#include "visit.hpp"
 
 namespace launchbench::python {
 namespace {
 
+using namespace std::chrono_literals;
+
 // The GIL is taken outside the timed region.
 class Callable final : public Workload {
  public:
-  Callable(PyObject* function, PyObject* set_up, cudaStream_t stream)
-      : function_(function), set_up_(set_up), stream_(stream) {}
+  Callable(PyObject* function, PyObject* set_up) : function_(function), set_up_(set_up) {}
+
+  void use_stream(cudaStream_t stream) { stream_ = stream; }
 
   RoundTrip call(int count) override {
     const WithGil gil;
     RoundTrip trip{};
     trip.called = Clock::now();
-    for (int i = 0; i < count; ++i) own(PyObject_CallNoArgs(function_));
+    for (int i = 0; i < count; ++i, ++calls_made_) own(PyObject_CallNoArgs(function_));
     trip.returned = Clock::now();
     return trip;
   }
   RoundTrip round_trip(int count) override {
     RoundTrip trip = call(count);
+    const BesideCaptures beside;
     const cudaError_t status = cudaStreamSynchronize(stream_);
     trip.completed = Clock::now();
     check(status, "the callable's work");
@@ -46,20 +50,16 @@ class Callable final : public Workload {
  private:
   PyObject* function_;
   PyObject* set_up_;
-  cudaStream_t stream_;
+  cudaStream_t stream_ = nullptr;
 };
 
-std::optional<cudaStream_t> library_stream(PyObject* place, int gpu) {
-  const WithGil gil;
-  const Object handle = own(PyObject_CallMethod(place, "library_stream", "i", gpu));
-  if (handle.get() == Py_None) return std::nullopt;
-  return static_cast<cudaStream_t>(PyLong_AsVoidPtr(handle.get()));
-}
-
-// Between samples: lets Ctrl-C through, and looks at the GPU's clock while it is under load.
-class Lookout {
+// Between samples: lets Ctrl-C through, shows progress, and looks at the GPU's clock while it is
+// under load.
+class Conditions {
  public:
-  explicit Lookout(const Nvml& nvml) : nvml_(nvml) {}
+  Conditions(const Nvml& nvml, PyObject* request) : nvml_(nvml), request_(request) {}
+
+  void expect(Duration remaining) { expected_ = elapsed() + remaining; }
 
   void look() {
     const auto now = Clock::now();
@@ -70,6 +70,8 @@ class Lookout {
       if (throttled_by_.empty()) throttled_by_ = reading->throttled_by;
     }
     pass_on_signals();
+    const WithGil gil;
+    own(PyObject_CallMethod(request_, "show_progress", "dd", elapsed() / 1s, expected_ / 1s));
   }
 
   [[nodiscard]] Duration elapsed() const { return Clock::now() - began_; }
@@ -82,7 +84,8 @@ class Lookout {
     if (contention.gpu_time_sliced) causes.emplace_back("neighbour");
     if (pauses_.was_paused()) {
       causes.emplace_back("paused");
-      outcome.readings.notes.emplace_back(
+      outcome.readings.note(
+          "paused",
           "This process was paused during the measurement, and the pause may be part of these "
           "times.");
     }
@@ -91,13 +94,15 @@ class Lookout {
 
   [[nodiscard]] Contention contention(const Readings& readings) const {
     return {.other_gpu_processes = nvml_.other_processes(),
-            .gpu_time_sliced = std::ranges::count(readings.notes, shared_gpu_note) > 0,
+            .gpu_time_sliced = readings.has_note("shared_gpu"),
             .cpu_share = 1 - ((thread_.time_without_a_cpu() - without_a_cpu_) / elapsed()),
             .throttled_by = throttled_by_};
   }
 
  private:
   const Nvml& nvml_;
+  PyObject* request_;
+  Duration expected_{};
   PauseDetector pauses_;
   ClockLog clocks_;
   Clock::time_point began_ = Clock::now();
@@ -107,60 +112,115 @@ class Lookout {
   std::string throttled_by_;
 };
 
-}  // namespace
+std::string text_of(PyObject* text) {
+  const char* bytes = PyUnicode_AsUTF8AndSize(text, nullptr);
+  if (bytes == nullptr) pass_on_error();
+  return bytes;
+}
 
-// See _native.pyi.
-PyObject* measure(PyObject* /*module*/, PyObject* arguments) {
-  return entry_point([&] {
-    const char* name = nullptr;
-    const char* operation = nullptr;
-    PyObject* baseline = nullptr;
-    PyObject* function = nullptr;
-    PyObject* set_up = nullptr;
-    PyObject* place = nullptr;
-    double budget_s = 0;
-    int cold_l2 = 0;
-    int candidates = 0;
-    unsigned seed = 0;
-    if (PyArg_ParseTuple(arguments, "szOOOOdpiI", &name, &operation, &baseline, &function, &set_up,
-                         &place, &budget_s, &cold_l2, &candidates, &seed) == 0) {
-      pass_on_error();
-    }
-    check_name(name);
-    const Visit visit(place);
-    Lookout lookout(visit.known().nvml);
-    MeterConfig config{.settings = {.cold_l2 = cold_l2 != 0, .seed = seed},
+std::vector<int> python_threads(PyObject* request) {
+  const WithGil gil;
+  const Object ids = own(PyObject_CallMethod(request, "other_threads", nullptr));
+  std::vector<int> threads;
+  for (Py_ssize_t i = 0; i < PyList_Size(ids.get()); ++i) {
+    threads.push_back(static_cast<int>(PyLong_AsLong(PyList_GetItem(ids.get(), i))));
+  }
+  return threads;
+}
+
+// A launchbench._measuring.Request.
+class Request {
+ public:
+  explicit Request(PyObject* request) : request_(request) {
+    check_name(name_);
+    const auto number = [&](const char* key) { return PyFloat_AsDouble(get(key).get()); };
+    settings_.cold_l2 = number("cold_l2") != 0;
+    settings_.seed = static_cast<std::uint32_t>(number("seed"));
+    candidates_ = static_cast<int>(number("candidates"));
+    if (number("budget") > 0) settings_.budget = std::chrono::duration<double>(number("budget"));
+    if (number("calls") > 0) settings_.calls = static_cast<std::int64_t>(number("calls"));
+    if (!settings_.calls && number("has_other_ranks") != 0) settings_.calls = calls_among_ranks;
+  }
+
+  // It tells the request how many calls were made, also if one raised an exception.
+  ~Request() {
+    PyObject* type = nullptr;
+    PyObject* value = nullptr;
+    PyObject* traceback = nullptr;
+    PyErr_Fetch(&type, &value, &traceback);
+    const Object counts(Py_BuildValue("(LL)", first_.calls_made(), second_.calls_made()));
+    if (counts) PyObject_SetAttrString(request_, "calls_made", counts.get());
+    PyErr_Restore(type, value, traceback);
+  }
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+
+  Object measure(std::optional<int> elsewhere) {
+    const GpuScope scope(get("place").get(), elsewhere);
+    Conditions conditions(scope.known().nvml, request_);
+    MeterConfig config{.settings = settings_,
                        .stop = std::make_shared<Stop>([&] {
-                         lookout.look();
+                         conditions.look();
                          return false;
-                       })};
-    if (budget_s > 0) config.settings.budget = std::chrono::duration<double>(budget_s);
-
-    Outcome outcome{.name = name, .provenance = {.own = true}};
-    if (operation != nullptr) outcome.provenance = of_operation(operation, "latency");
-    RunHeader header{.gpu = visit.known().gpu,
-                     .survey = visit.known().survey,
+                       }),
+                       .other_threads = [&] { return python_threads(request_); },
+                       .may_change_gpu = !elsewhere && get("may_change_gpu").get() == Py_True,
+                       .on_plan = [&](Duration remaining) { conditions.expect(remaining); }};
+    Outcome outcome{.name = name_, .provenance = {.own = true}};
+    if (const Object operation = get("operation"); operation.get() != Py_None) {
+      outcome.provenance = of_operation(text_of(operation.get()), "latency");
+    }
+    RunHeader header{.gpu = scope.known().gpu,
+                     .survey = scope.known().survey,
                      .contention = {},
                      .command = {},
-                     .seed = seed,
-                     .cold_l2 = cold_l2 != 0};
+                     .seed = settings_.seed.value_or(0),
+                     .cold_l2 = settings_.cold_l2};
     {
       const WithoutGil released;
-      const auto meter = visit.make_meter(std::move(config));
-      meter->gpu().find_library_stream = [&] { return library_stream(place, header.gpu.index); };
-      Callable first(baseline, set_up, meter->stream());
-      Callable second(function, set_up, meter->stream());
-      Workload& work = function == Py_None ? meter->device().empty_launch(Scope::stream) : second;
-      outcome.readings = baseline == Py_None
-                             ? measure_within_budget(*meter, work)
-                             : compare_within_budget(*meter, first, work, candidates);
-      header.clocks = lookout.clocks();
-      header.contention = lookout.contention(outcome.readings);
-      lookout.mark(outcome, header.contention);
-      header.duration = outcome.spent = lookout.elapsed();
+      outcome.readings = take_readings(*scope.make_meter(std::move(config)));
+      header.clocks = conditions.clocks();
+      header.contention = conditions.contention(outcome.readings);
+      conditions.mark(outcome, header.contention);
+      header.duration = outcome.spent = conditions.elapsed();
     }
     return own(Py_BuildValue("(ss)", to_text(describe_run(header)).c_str(),
                              wire::encode(outcome).c_str()));
+  }
+
+ private:
+  [[nodiscard]] Object get(const char* key) const { return attribute(request_, key); }
+
+  Readings take_readings(MeterState& meter) {
+    first_.use_stream(meter.stream());
+    second_.use_stream(meter.stream());
+    Workload& work = function_.get() == Py_None ? meter.plain() : second_;
+    return baseline_.get() == Py_None ? measure_within_budget(meter, work)
+                                      : compare_within_budget(meter, first_, work, candidates_);
+  }
+
+  PyObject* request_;
+  std::string name_ = text_of(get("row").get());
+  Object baseline_ = get("baseline");
+  Object function_ = get("function");
+  Object set_up_ = get("set_up");
+  Callable first_{baseline_.get(), set_up_.get()};
+  Callable second_{function_.get(), set_up_.get()};
+  Settings settings_;
+  int candidates_ = 1;
+};
+
+}  // namespace
+
+// See _native.pyi.
+PyObject* measure(PyObject* /*module*/, PyObject* request) {
+  return entry_point([&] {
+    Request parsed(request);
+    try {
+      return parsed.measure(std::nullopt);
+    } catch (const WorkIsElsewhere& work) {
+      return parsed.measure(work.gpu);
+    }
   });
 }
 

@@ -10,6 +10,7 @@
 #include "core/units.hpp"
 #include "device/gpu.hpp"
 #include "os/output_file.hpp"
+#include "os/rank.hpp"
 #include "results/conclusions/conclusions.hpp"
 #include "results/document.hpp"
 #include "results/operations.hpp"
@@ -43,8 +44,10 @@ Json document(const Json& request) {
                                     .status = row.at("failed") ? Status::failed : Status::skipped,
                                     .reason = row.at("reason"),
                                     .provenance = {.own = true}};
-    for (const Json& note : row.value("notes", Json::array()))
-      outcome.readings.notes.push_back(note);
+    for (const Json& note : row.value("notes", Json::array())) {
+      outcome.readings.note(note.at(0), note.at(1));
+    }
+    outcome.provenance.text_axes = row.value("text_axes", TextAxes{});
     outcomes.push_back(std::move(outcome));
   }
   std::vector<MeasurementFamily> families = families_of_operations();
@@ -58,7 +61,7 @@ Json document(const Json& request) {
 
 Json conclusions(const Json& whole) {
   Json sentences = Json::array();
-  for (const Json& finding : whole.at("findings")) sentences.push_back(word_finding(finding));
+  for (const Json& finding : whole.at("findings")) sentences.push_back(finding.at("text"));
   for (const Json& row : whole.at("measurements")) {
     for (const std::string& sentence : word_comparison(row)) sentences.push_back(sentence);
   }
@@ -92,7 +95,7 @@ PyObject* write(PyObject* /*module*/, PyObject* arguments) {
       PyErr_SetObject(PyExc_OSError, to_python(error.what()).get());
       pass_on_error();
     }
-    return Object(Py_NewRef(Py_None));
+    return none();
   });
 }
 
@@ -100,16 +103,27 @@ PyObject* gpu_count(PyObject* /*module*/, PyObject* /*nothing*/) {
   return entry_point([] { return own(PyLong_FromLong(count_gpus())); });
 }
 
+PyObject* rank_count(PyObject* /*module*/, PyObject* /*nothing*/) {
+  return entry_point([] { return own(PyLong_FromLong(find_rank().value_or(Rank{}).size)); });
+}
+
 PyObject* make_module() {
-  static std::array<PyMethodDef, 8> functions{
-      {{"measure", measure, METH_VARARGS, nullptr},
-       {"count_gpus", gpu_count, METH_NOARGS, nullptr},
-       {"document", through_json<document>, METH_O, nullptr},
-       {"conclusions", through_json<conclusions>, METH_O, nullptr},
-       {"figure_text", through_json<figure_text>, METH_O, nullptr},
-       {"sweep_suffixes", through_json<sweep_suffixes>, METH_O, nullptr},
-       {"write", write, METH_VARARGS, nullptr},
-       {}}};
+  static auto functions =
+      std::to_array<PyMethodDef>({{"measure", measure, METH_O, nullptr},
+                                  {"attach", attach, METH_NOARGS, nullptr},
+                                  {"wrapper_of", wrapper_of, METH_O, nullptr},
+                                  {"call_as_a_wait", call_as_a_wait, METH_VARARGS, nullptr},
+                                  {"start_tally", start_tally, METH_NOARGS, nullptr},
+                                  {"take_tally", take_tally, METH_O, nullptr},
+                                  {"stack_of", stack_of, METH_VARARGS, nullptr},
+                                  {"count_gpus", gpu_count, METH_NOARGS, nullptr},
+                                  {"count_ranks", rank_count, METH_NOARGS, nullptr},
+                                  {"document", through_json<document>, METH_O, nullptr},
+                                  {"conclusions", through_json<conclusions>, METH_O, nullptr},
+                                  {"figure_text", through_json<figure_text>, METH_O, nullptr},
+                                  {"sweep_suffixes", through_json<sweep_suffixes>, METH_O, nullptr},
+                                  {"write", write, METH_VARARGS, nullptr},
+                                  {}});
   static PyModuleDef definition{PyModuleDef_HEAD_INIT,
                                 "launchbench._native",
                                 nullptr,
@@ -121,8 +135,7 @@ PyObject* make_module() {
                                 nullptr};
   return entry_point([] {
     Object made = own(PyModule_Create(&definition));
-    if (PyModule_AddObjectRef(made.get(), "LineHook", own(make_line_hook_type()).get()) != 0 ||
-        PyModule_AddObjectRef(made.get(), "version", to_python(build_info::version).get()) != 0) {
+    if (PyModule_AddObjectRef(made.get(), "version", to_python(build_info::version).get()) != 0) {
       pass_on_error();
     }
     return made;

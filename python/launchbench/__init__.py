@@ -3,23 +3,28 @@
 It imports no framework, and needs no GPU until it measures.
 """
 
-from launchbench._errors import MeasurementError, NoGpuError
+from launchbench._errors import MeasurementError, NoGpuError, OutOfDataError
+from launchbench._expect import Counted, expect, no_waits
 from launchbench._measuring import compare, measure, sweep
 from launchbench._native import version as __version__
 from launchbench._results import Comparison, Figure, Measurement, Ratio
 from launchbench._saving import save
-from launchbench._waits import Wait, find_waits, no_waits
+from launchbench._waits import Origin, Wait, find_waits
 
 __all__ = [
     "Comparison",
+    "Counted",
     "Figure",
     "Measurement",
     "MeasurementError",
     "NoGpuError",
+    "Origin",
+    "OutOfDataError",
     "Ratio",
     "Wait",
     "__version__",
     "compare",
+    "expect",
     "find_waits",
     "measure",
     "no_waits",

@@ -8,3 +8,9 @@ class NoGpuError(MeasurementError):
     """There is no driver, no device, or none that this build has code for."""
 
     __module__ = "launchbench"
+
+
+class OutOfDataError(MeasurementError, StopIteration):
+    """The function raised StopIteration. The message says after how many calls."""
+
+    __module__ = "launchbench"

@@ -2,24 +2,27 @@
 
 import inspect
 import itertools
-import json
 import math
 import numbers
-import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
 from launchbench import _native
-from launchbench._place import Stream, find_place
-from launchbench._profilers import active_profiler
+from launchbench._place import Stream, find_place, whole_number
 from launchbench._record import Record, ask
-from launchbench._results import Comparison, Measurement, comparison_from, measurement_from
+from launchbench._request import Request, Work
+from launchbench._results import (
+    Comparison,
+    Measurement,
+    Sweep,
+    comparison_from,
+    measurement_from,
+)
 
-Work = Callable[[], object]
-
-# One for the process, so that a file's header gives the order of every row's paired blocks.
-_SEED = int.from_bytes(os.urandom(4), "little")
+_LEAST_CALLS = 4
+_MOST_CALLS = 10**9
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,10 @@ class Options:
     set_up: Work | None = None
     budget: float | None = None
     cold_l2: bool = False
+    calls: int | None = None
 
     def __post_init__(self) -> None:
+        check_calls(self.calls, _LEAST_CALLS)
         if self.set_up is not None:
             check_work(self.set_up, "set_up")
         budget: object = self.budget
@@ -48,21 +53,23 @@ def measure(
     set_up: Work | None = None,
     budget: float | None = None,
     cold_l2: bool = False,
+    calls: int | None = None,
 ) -> Measurement:
-    """Times `fn` on the host and on the device, and says which of them limits it.
+    """Times `fn` in a loop, on the host and on the device, and says which of the two limits it.
 
-    `fn` takes no arguments, and runs many times: up to some thousands, and about a dozen at least.
+    `fn` takes no arguments, and runs many times: up to some ten thousands, and about ten at least.
 
     Args:
         name: What to print and save it as. By default, the function's name.
-        stream: The stream that `fn` uses. By default, PyTorch's or CuPy's current one.
-        device: The index of the GPU that `fn` uses. By default, the current one.
+        stream: For launchbench's own launches. By default, PyTorch's or CuPy's current one.
+        device: The index of the GPU. By default, the one that `fn` launches on.
         set_up: Runs before each call, untimed.
         budget: Seconds to spend, beyond the first call. By default 0.1 to 7, to suit `fn`.
         cold_l2: Empties the L2 cache before each call, untimed.
+        calls: Calls `fn` exactly this often, whatever the budget. Among ranks, 200 by default.
     """
-    options = Options(stream, device, set_up, budget, cold_l2)
-    return _measure(fn, _name_for(fn, name), "", options)
+    options = Options(stream, device, set_up, budget, cold_l2, calls)
+    return _measure(fn, _name_for(fn, name), "", options, {})
 
 
 @overload
@@ -76,6 +83,7 @@ def compare(
     set_up: Work | None = None,
     budget: float | None = None,
     cold_l2: bool = False,
+    calls: int | None = None,
 ) -> Comparison: ...
 @overload
 def compare(
@@ -88,6 +96,7 @@ def compare(
     set_up: Work | None = None,
     budget: float | None = None,
     cold_l2: bool = False,
+    calls: int | None = None,
 ) -> dict[str, Comparison]: ...
 def compare(
     old: Work,
@@ -99,20 +108,28 @@ def compare(
     set_up: Work | None = None,
     budget: float | None = None,
     cold_l2: bool = False,
+    calls: int | None = None,
 ) -> Comparison | dict[str, Comparison]:
-    """Times `new` against `old` in pairs, so that the host's drift cancels.
+    """Times `new` against `old` in turns, so that the host's drift cancels.
 
     `new` may be a dict of candidates. The result is then a dict too, and its intervals are widened
     so that all of them hold at once. The options are those of measure(), and the budget is for
-    each candidate: by default 0.5 to 4 seconds.
+    each candidate: by default 0.6 to 4 seconds, and up to 16 for slow, uneven calls or a loader.
     """
-    options = Options(stream, device, set_up, budget, cold_l2)
+    options = Options(stream, device, set_up, budget, cold_l2, calls)
     if callable(new) or not isinstance(new, Mapping):
-        return _compare(old, new, _name_for(new, name), options)
+        return _compare(old, new, _name_for(new, name), options, {})
     for label, candidate in new.items():
         check_work(candidate, f"the candidate {label!r}")
     return {
-        label: _compare(old, new[label], _name_for(old, name) + suffix, options, len(new))
+        label: _compare(
+            old,
+            new[label],
+            _name_for(old, name) + suffix,
+            options,
+            _texts({"candidate": label}),
+            len(new),
+        )
         for label, suffix in zip(new, _suffixes({"candidate": list(new)}), strict=True)
     }
 
@@ -141,21 +158,41 @@ def sweep(
 
     `make` returns the callable to measure, or an (old, new) pair to compare. The last axis changes
     fastest. The options are those of measure(), and apply to each combination.
+
+    A combination that raises an exception is left out, with a warning, and the list's `failed` has
+    the exception. If all do, the first is raised.
     """
     chosen, name = Options(**options), _name_for(make, name)
     for axis, given in axes.items():
         if isinstance(given, str) or not isinstance(given, Iterable):
             raise TypeError(f"the axis {axis!r} must be a list of values, not {given!r}")
     lists = {axis: list(values) for axis, values in axes.items()}
-    results: list[Measurement | Comparison] = []
+    results = Sweep()
     for suffix, values in zip(_suffixes(lists), itertools.product(*lists.values()), strict=True):
-        made = make(**dict(zip(lists, values, strict=True)))
-        if isinstance(made, tuple) and len(made) == 2:
-            results.append(_compare(made[0], made[1], name + suffix, chosen))
-        else:
-            results.append(_measure(made, name, suffix, chosen))
-        del made  # Frees its GPU memory before the next is made.
+        point = dict(zip(lists, values, strict=True))
+        try:
+            results.append(_measure_point(make(**point), name, suffix, chosen, _texts(point)))
+        except Exception as error:
+            results.add_failure(name + suffix, error, _texts(point))
+    if results.failed and not results:
+        raise next(iter(results.failed.values()))
+    for label, cause in results.failed.items():
+        warnings.warn(f"{label} failed and is left out: {cause!r}", RuntimeWarning, stacklevel=2)
     return results
+
+
+def _measure_point(
+    made: Any, name: str, suffix: str, options: Options, texts: Mapping[str, str]
+) -> Measurement | Comparison:
+    if isinstance(made, tuple) and len(made) == 2:
+        return _compare(made[0], made[1], name + suffix, options, texts)
+    return _measure(made, name, suffix, options, texts)
+
+
+def check_calls(calls: int | None, least: int) -> None:
+    wanted = f"a whole number from {least} to {_MOST_CALLS:,}"
+    if calls is not None and not least <= whole_number(calls, "calls", wanted) <= _MOST_CALLS:
+        raise ValueError(f"calls must be {wanted}, not {calls!r}")
 
 
 def check_work(fn: object, argument: str) -> None:
@@ -175,27 +212,39 @@ def record_of(
     options: Options,
     candidates: int = 1,
 ) -> Record:
-    place = find_place(options.stream, options.device)
-    budget = float(options.budget or 0)
-    text, outcome = _native.measure(
-        row, operation, *pair, options.set_up, place, budget, options.cold_l2, candidates, _SEED
-    )
-    header = json.loads(text)
-    if profiler := header["profiler"] or active_profiler():
-        header |= {"profiled": True, "profiler": profiler}
-    notes = ["The L2 cache was emptied before each call."] if options.cold_l2 else []
-    return Record(row, header, {"outcome": outcome, "notes": notes})
+    return Request(
+        row,
+        operation,
+        *pair,
+        set_up=options.set_up,
+        place=find_place(options.stream, options.device),
+        may_change_gpu=options.stream is None and options.device is None,
+        budget=float(options.budget or 0),
+        calls=int(options.calls or 0),
+        cold_l2=bool(options.cold_l2),
+        candidates=candidates,
+    ).run()
 
 
-def _measure(fn: Work, name: str, suffix: str, options: Options) -> Measurement:
+def _measure(
+    fn: Work, name: str, suffix: str, options: Options, texts: Mapping[str, str]
+) -> Measurement:
     check_work(fn, "fn")
-    return measurement_from(record_of(f"latency/{name}{suffix}", name, (None, fn), options))
+    record = record_of(f"latency/{name}{suffix}", name, (None, fn), options)
+    return measurement_from(replace(record, row=record.row | {"text_axes": texts}))
 
 
-def _compare(old: Work, new: Work, name: str, options: Options, candidates: int = 1) -> Comparison:
+def _compare(
+    old: Work, new: Work, name: str, options: Options, texts: Mapping[str, str], candidates: int = 1
+) -> Comparison:
     check_work(old, "old")
     check_work(new, "new")
-    return comparison_from(record_of(f"compare/{name}", None, (old, new), options, candidates))
+    record = record_of(f"compare/{name}", None, (old, new), options, candidates)
+    return comparison_from(replace(record, row=record.row | {"text_axes": texts}))
+
+
+def _texts(point: Mapping[str, object]) -> dict[str, str]:
+    return {axis: value for axis, value in point.items() if isinstance(value, str)}
 
 
 def _name_for(fn: object, name: object) -> str:

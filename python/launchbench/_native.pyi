@@ -1,34 +1,35 @@
 from collections.abc import Callable
-from types import CodeType, TracebackType
-from typing import Literal, TypeAlias
+from typing import Any
 
-from launchbench._place import Place
-
-_Stack: TypeAlias = list[tuple[CodeType, int]]  # Innermost first.
+from launchbench._request import Request
 
 version: str
 
 def count_gpus() -> int:
     """Raises NoGpuError rather than return 0."""
 
-def measure(
-    row_name: str,
-    operation: str | None,
-    baseline: Callable[[], object] | None,
-    function: Callable[[], object] | None,
-    set_up: Callable[[], object] | None,
-    place: Place,
-    budget_s: float,
-    cold_l2: bool,
-    candidates: int,
-    seed: int,
-    /,
-) -> tuple[str, str]:
-    """Returns the file's header as JSON, and the row's outcome in a form that `document` takes.
+def count_ranks() -> int: ...
+def measure(request: Request, /) -> tuple[str, str]:
+    """Returns the file's header as JSON, and the row's outcome in a form that `document` takes."""
 
-    With a baseline it compares. With no function it measures the plain launch. A budget of 0 is
-    the default one.
-    """
+def attach() -> bool:
+    """Wraps the driver for good. Returns whether this Python's stacks can be read."""
+
+def wrapper_of(address: int, /) -> int:
+    """The same address, unless it is that of a driver's function that has a wrapper."""
+
+def call_as_a_wait(
+    name: str, function: Callable[..., Any], arguments: tuple[Any, ...], /
+) -> Any: ...
+def start_tally() -> object:
+    """It records for as long as the result lives."""
+
+def take_tally(tally: object, /) -> list[tuple[str, int, int, str, bool, bool, str, int]]:
+    """For each: what, the stack, the thread's id and name, whether the stack is another thread's,
+    whether it loads code, the driver's call, and the count."""
+
+def stack_of(tally: object, stack: int, /) -> tuple[list[tuple[str, int, str]], int]:
+    """Files, lines and functions, innermost first, and the index of the user's own."""
 
 def write(path: bytes, document: str, /) -> None: ...
 
@@ -37,18 +38,3 @@ def document(request: str, /) -> str: ...
 def conclusions(document: str, /) -> str: ...
 def figure_text(value_and_unit: str, /) -> str: ...
 def sweep_suffixes(axes: str, /) -> str: ...
-
-class LineHook:
-    """A subclass supplies `place`, and for a with-block `judge`."""
-
-    place: Place
-    def judge(self, stacks: list[_Stack], /) -> None: ...
-    def rehearse_and_run(self, function: Callable[[], object], /) -> list[_Stack]: ...
-    def __enter__(self) -> None: ...
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-        /,
-    ) -> Literal[False]: ...

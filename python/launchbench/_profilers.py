@@ -9,7 +9,7 @@ def active_profiler() -> str | None:
     if getattr(torch, "_is_profiler_enabled", False):
         return "PyTorch's profiler"
     jax_state = getattr(sys.modules.get("jax._src.profiler"), "_profile_state", None)
-    if getattr(jax_state, "profile_session", None) is not None:
+    if any(getattr(jax_state, name, None) is not None for name in ("session", "profile_session")):
         return "JAX's profiler"
     if sys.getprofile() is not None:
         return "a Python profiler"

@@ -1,8 +1,10 @@
 """What measure() and compare() return, and how it prints."""
 
 import html
+import traceback
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from launchbench import _native
 from launchbench._errors import MeasurementError
@@ -45,11 +47,16 @@ class Ratio:
 class Result:
     name: str
     notes: tuple[str, ...]
+    calls: int  # How many times the function, or the new one of two, was called.
+    _metrics: Json = field(compare=False)
     _conclusions: tuple[str, ...] = field(compare=False)
     _record: Record = field(compare=False)
 
     def _sentences(self) -> list[str]:
-        return list(self._conclusions)
+        return [*self._conclusions, *self._counts()]
+
+    def _counts(self) -> list[str]:
+        raise NotImplementedError
 
     def _rows(self) -> list[tuple[str, str, object]]:
         raise NotImplementedError
@@ -64,36 +71,55 @@ class Result:
             for name, meaning, value in self._rows()
             if value is not None
         )
-        remarks = [*self._conclusions, *(f"Note: {note}" for note in self.notes)]
+        remarks = [*self._conclusions, *self._counts(), *(f"Note: {note}" for note in self.notes)]
         return (
-            f"<table><tr><th>{html.escape(self.name)}</th><th>Median (interval)</th><th></th></tr>"
+            f"<table><tr><th>{html.escape(self.name)}</th><th>Value (interval)</th><th></th></tr>"
             f"{rows}</table>" + "".join(f"<p>{html.escape(each)}</p>" for each in remarks)
         )
 
 
 @dataclass(frozen=True, repr=False)
 class Measurement(Result):
-    """What one call takes the host and the device, and which of them limits it."""
+    """How long a call takes in a loop, what it takes the host and the device, and which limits it."""
 
+    pace: Figure
     call: Figure
     complete: Figure
     device: Figure
+    as_graph: Figure | None
+    device_cold: Figure | None
     events_net: Figure | None
+    launches: float  # These three are means for one call.
+    waits: float
+    allocations: float
     limit: Literal["host", "device"]
     speedup_at_most: float | None  # If the host were never late. None if it queues nothing.
 
     def _sentences(self) -> list[str]:
+        others = [("as a graph", self.as_graph), ("with an empty L2 cache", self.device_cold)]
         return [
+            f"In a loop, a call takes {self.pace}.",
             f"A call takes the host {self.call}.",
             f"Its work takes the device {self.device}.",
-            f"It is complete after {self.complete}.",
-            *self._conclusions,
+            *(
+                f"That would be about {_text(figure.value, 'ns')} {how}."
+                for how, figure in others
+                if figure and abs(figure.value - self.device.value) > self.device.value / 100
+            ),
+            f"On an idle device, it is complete after {self.complete}.",
+            *super()._sentences(),
         ]
+
+    def _counts(self) -> list[str]:
+        return [f"A call makes {_counts_in(self._metrics)}. It was called {self.calls:,} times."]
 
     def _rows(self) -> list[tuple[str, str, object]]:
         return [
+            ("pace", "a call in a loop", self.pace),
             ("call", "until the call returns", self.call),
             ("device", "its work on the device, when the host is never late", self.device),
+            ("as_graph", "the same as a graph, estimated", self.as_graph),
+            ("device_cold", "the same with an empty L2 cache", self.device_cold),
             ("complete", "until the host knows that the work is done", self.complete),
             ("events_net", "one call's work, less an empty kernel's", self.events_net),
         ]
@@ -103,13 +129,49 @@ class Measurement(Result):
 class Comparison(Result):
     """B, the new callable, against A, the old one."""
 
+    pace: Ratio
     call: Ratio
     complete: Ratio
     device: Ratio | None  # None if A gives the device nothing to do.
 
+    def _counts(self) -> list[str]:
+        metrics = self._metrics
+        return [
+            f"A call of {side} takes {_text(metrics[prefix + 'pace']['value'], 'ns')} in a loop, "
+            f"and makes {_counts_in(metrics, prefix)}. "
+            f"It was called {metrics[prefix + 'calls']['value']:,} times."
+            for side, prefix in (("A", "baseline_"), ("B", ""))
+        ]
+
     def _rows(self) -> list[tuple[str, str, object]]:
-        meaning = "B's time over A's"
-        return [(name, meaning, getattr(self, name)) for name in ("call", "device", "complete")]
+        names = ("pace", "call", "device", "complete")
+        return [(name, "B's time over A's", getattr(self, name)) for name in names]
+
+
+class Sweep(list[Any]):
+    """A sweep's results. `failed` has the exception of each combination that is not among them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.failed: dict[str, Exception] = {}
+        self.failed_rows: list[Record] = []
+
+    def add_failure(self, name: str, error: Exception, texts: Mapping[str, str]) -> None:
+        traceback.clear_frames(error.__traceback__)  # They hold GPU memory that the next needs.
+        self.failed[name] = error
+        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        row = {"name": f"latency/{name}", "failed": True, "reason": reason, "text_axes": texts}
+        self.failed_rows.append(Record(f"latency/{name}", None, row))
+
+
+def _counts_in(metrics: Json, prefix: str = "") -> str:
+    def counted(name: str, one: str) -> str:
+        value = metrics[prefix + name]["value"]
+        number = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+        return f"{number} {one if value == 1 else name}"
+
+    launches, waits = counted("launches", "launch"), counted("waits", "wait")
+    return f"{launches}, {waits} and {counted('allocations', 'allocation')}"
 
 
 def _read(record: Record) -> tuple[Json, Json, Json]:
@@ -117,19 +179,21 @@ def _read(record: Record) -> tuple[Json, Json, Json]:
     document = document_of([record])
     header, (row,) = document["context"]["launchbench"], document["measurements"]
     notes = row.get("notes", []) + warnings_in(header)
-    if row["metrics"]["call"]["interval"] == "range":
-        count = row["metrics"]["call"]["repetitions"]
+    metrics = row["metrics"]
+    if any(metrics[name]["interval"] == "range" for name in ("pace", "call")):
         notes.append(
-            f"The time allowed for {count} of the 6 repetitions that a 95% interval needs, so "
-            "the brackets hold their range. Give a larger budget for an interval."
+            "There were too few repetitions for 95% intervals, so some brackets hold only their "
+            "range. Give a larger budget, or more calls, for intervals."
         )
     common = {
         "name": record.name.partition("/")[2],
         "notes": tuple(notes),
+        "calls": metrics["calls"]["value"],
+        "_metrics": metrics,
         "_conclusions": tuple(ask(_native.conclusions, document)),
         "_record": record,
     }
-    return document, row["metrics"], common
+    return document, metrics, common
 
 
 def _ends(metric: Json) -> tuple[float, float, float]:
@@ -147,12 +211,22 @@ def measurement_from(record: Record) -> Measurement:
     if "device" not in metrics:
         raise MeasurementError(" ".join(["The device could not be timed.", *common["notes"]]))
     (finding,) = document["findings"]
+
+    def optional(name: str) -> Figure | None:
+        return _figure(metrics[name]) if name in metrics else None
+
     return Measurement(
         **common,
+        pace=_figure(metrics["pace"]),
         call=_figure(metrics["call"]),
         complete=_figure(metrics["complete"]),
         device=_figure(metrics["device"]),
-        events_net=_figure(metrics["events_net"]) if "events_net" in metrics else None,
+        as_graph=optional("as_graph"),
+        device_cold=optional("device_cold"),
+        events_net=optional("events_net"),
+        launches=metrics["launches"]["value"],
+        waits=metrics["waits"]["value"],
+        allocations=metrics["allocations"]["value"],
         limit=finding["figures"]["limit"],
         speedup_at_most=finding["figures"]["speedup_at_most"],
     )
@@ -167,6 +241,7 @@ def comparison_from(record: Record) -> Comparison:
     }
     return Comparison(
         **common,
+        pace=ratios["pace_ratio"],
         call=ratios["call_ratio"],
         complete=ratios["complete_ratio"],
         device=ratios.get("device_ratio"),

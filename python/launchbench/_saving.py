@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from launchbench import _native
 from launchbench._record import Json, Record, document_of
-from launchbench._results import Comparison, Measurement, Result
+from launchbench._results import Comparison, Measurement, Result, Sweep
 
 Results: TypeAlias = "Measurement | Comparison | Iterable[Results] | Mapping[str, Results]"
 
@@ -38,6 +38,8 @@ def _records(results: object) -> Iterator[Record]:
     elif isinstance(results, Iterable) and not isinstance(results, str | bytes):
         for each in results.values() if isinstance(results, Mapping) else results:
             yield from _records(each)
+        if isinstance(results, Sweep):
+            yield from results.failed_rows
     else:
         raise TypeError(
             f"save() takes what measure(), compare() and sweep() return, and then a path; "

@@ -29,9 +29,9 @@ std::string axis_value_text(const std::string& axis, const SweepValue& value) {
     throw UsageError(fmt::format("the axis '{}' has a value that is not finite", axis));
   }
   const auto& text = std::get<std::string>(value.value);
-  if (!text.empty() && text.find('/') == std::string::npos) return text;
+  if (!text.empty() && !text.ends_with('/')) return text;
   throw UsageError(fmt::format(
-      "the axis '{}' has the value '{}'. A value can't be empty or hold a slash", axis, text));
+      "the axis '{}' has the value '{}'. A value can't be empty or end in a slash", axis, text));
 }
 
 template <class T>
@@ -68,14 +68,22 @@ void check_name(const std::string& name) {
 
 std::string_view family_of(std::string_view name) { return name.substr(0, name.find('/')); }
 
-std::vector<std::pair<std::string, SweepValue>> axes_of(std::string_view name) {
+std::vector<std::pair<std::string, SweepValue>> axes_of(std::string_view name,
+                                                        const TextAxes& texts) {
   std::vector<std::pair<std::string, SweepValue>> axes;
   while (name.find('/') != std::string_view::npos) {
     name.remove_prefix(name.find('/') + 1);
     const std::string_view part = name.substr(0, name.find('/'));
     const std::size_t colon = part.find(':');
+    if (colon == 0 || colon == std::string_view::npos) continue;
+    const auto given = texts.find(std::string(part.substr(0, colon)));
+    if (given != texts.end() && name.substr(colon + 1).starts_with(given->second)) {
+      axes.emplace_back(given->first, given->second);
+      name.remove_prefix(colon + 1 + given->second.size());
+      continue;
+    }
     // Two colons are a C++ name, such as cub::reduce.
-    if (colon == 0 || colon == std::string_view::npos || part.substr(colon, 2) == "::") continue;
+    if (part.substr(colon, 2) == "::") continue;
     axes.emplace_back(part.substr(0, colon), parse_axis_value(part.substr(colon + 1)));
   }
   return axes;
@@ -104,6 +112,7 @@ std::vector<NamedPoint> points_of(const std::vector<SweepAxis>& axes) {
         NamedPoint& next = extended.emplace_back(earlier);
         next.suffix += axis(name, text);
         next.point.values.emplace(name, value);
+        if (std::holds_alternative<std::string>(value.value)) next.texts.emplace(name, text);
       }
     }
     points = std::move(extended);

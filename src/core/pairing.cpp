@@ -26,6 +26,16 @@ double typical_time(std::span<const double> samples) {
   return sum / static_cast<double>(sorted.size());
 }
 
+std::vector<double> ratio_of_means(std::span<const double> a, std::span<const double> b) {
+  const double baseline = mean(a);
+  const double ratio = mean(b) / baseline;
+  std::vector<double> values;
+  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    values.push_back(ratio + ((b[i] - (ratio * a[i])) / baseline));
+  }
+  return values;
+}
+
 Change judge_ratio(const Figure& ratio, double uncertainty) {
   constexpr double same_within = 0.05;  // as in launchplot compare
   constexpr double negligible = 0.001;  // two copies of one kernel can differ by this much

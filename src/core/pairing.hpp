@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <random>
 #include <span>
+#include <vector>
 
 #include "launchbench/readings.hpp"
 
@@ -19,6 +20,10 @@ std::array<std::size_t, 4> round_order(std::mt19937_64& random);
 // quarter from the median. The median itself would stick to the timer's steps, and make close
 // sides tie.
 double typical_time(std::span<const double> samples);
+
+// The ratio of B's mean to A's, as one value for each pair. Their mean is that ratio, and their
+// spread gives its interval. The pairs' own ratios would overstate it where calls differ.
+std::vector<double> ratio_of_means(std::span<const double> a, std::span<const double> b);
 
 enum class Change : std::uint8_t { better, worse, same, too_noisy };
 

@@ -48,6 +48,14 @@ Metric& Readings::add(std::string_view metric, Side side, double value, Unit uni
   return *found;
 }
 
+void Readings::note(const std::string& code, const std::string& text) {
+  if (note_codes.try_emplace(text, code).second) notes.push_back(text);
+}
+
+bool Readings::has_note(std::string_view code) const {
+  return std::ranges::any_of(note_codes, [&](const auto& each) { return each.second == code; });
+}
+
 Readings& Readings::merge(const Readings& other) {
   std::size_t new_ones = 0;
   for (const Metric& theirs : other.metrics) {
@@ -68,11 +76,13 @@ Readings& Readings::merge(const Readings& other) {
     std::ranges::move(added, std::back_inserter(ours->repetitions));
     ours->uncertainty = std::max(ours->uncertainty, theirs.uncertainty);
     ours->at_least = ours->at_least || theirs.at_least;
+    ours->is_mean = ours->is_mean || theirs.is_mean;
   }
   for (const auto& [name, values] : other.series) series[name] = values;
   for (const std::string& note : other.notes) {
     if (std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
   }
+  note_codes.insert(other.note_codes.begin(), other.note_codes.end());
   if (other.verdict) verdict = other.verdict;
   return *this;
 }

@@ -30,10 +30,17 @@ Interval median_interval(std::vector<double> values, int candidates = 1);
 // The fewest values that give such an interval: six, for one candidate.
 std::size_t min_values_for_interval(int candidates = 1);
 
+double mean(std::span<const double> values);
+// Student's 95% interval for it, divided among candidates likewise. With under three, their range.
+Interval mean_interval(std::span<const double> values, int candidates = 1);
+// Whether the metric has enough repetitions for its kind of interval.
+bool has_interval(const Metric& metric);
+
 // Whether `values` tend to lie below `others`, by the Mann-Whitney test. Where both come from one
 // distribution, of whatever shape, it says so once in 100 times at most.
 bool ranks_lower(std::span<const double> values, std::span<const double> others);
 
+// Their means, if the metric is one.
 std::vector<double> repetition_medians(const Metric& metric);
 std::vector<double> sorted_samples(const Metric& metric);
 Figure summarise(const Metric& metric);

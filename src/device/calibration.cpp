@@ -8,6 +8,7 @@
 #include "device/device_clock.hpp"
 #include "device/event_pair.hpp"
 #include "device/kernels.hpp"
+#include "device/own_or_borrowed.hpp"
 
 namespace launchbench {
 namespace {
@@ -19,8 +20,7 @@ Duration median_of(int count, Take take) {
   return Duration(median(std::move(samples)));
 }
 
-bool launch_returns_before(std::chrono::nanoseconds limit) {
-  const Stream stream;
+bool launch_returns_before(std::chrono::nanoseconds limit, cudaStream_t stream) {
   const PinnedArray<GateFlags> flags;
   check(launch_gate(stream, flags, nullptr, limit), "launching the gate");
   store_shared(flags.get()->open, 1);
@@ -39,11 +39,16 @@ int Calibration::current_gpu() {
 bool Calibration::asynchronous() {
   using namespace std::chrono_literals;
   // One success is proof. A failure could be a host that lost its CPU, so it is tried again.
-  return once("asynchronous",
-              [] { return launch_returns_before(20ms) || launch_returns_before(200ms); });
+  return once("asynchronous", [&] {
+    return launch_returns_before(20ms, OwnOrBorrowed(borrowed_)) ||
+           launch_returns_before(200ms, OwnOrBorrowed(borrowed_));
+  });
 }
 
-Duration Calibration::timer_step() { return once("timer step", measure_timer_step); }
+Duration Calibration::timer_step() {
+  return once("timer step",
+              [&] { return measure_timer_step(borrowed_.value_or(cudaStreamLegacy)); });
+}
 
 Duration Calibration::clock_read() {
   return once("clock read", [] {
@@ -55,8 +60,8 @@ Duration Calibration::clock_read() {
 }
 
 Duration Calibration::event_pair() {
-  return once("event pair", [] {
-    const Stream stream;
+  return once("event pair", [&] {
+    const OwnOrBorrowed stream(borrowed_);
     const EventPair pair;
     return median_of(201, [&] {
       LAUNCHBENCH_CHECK(cudaEventRecord(pair.before, stream));
@@ -69,7 +74,7 @@ Duration Calibration::event_pair() {
 std::optional<Calibration::Alignment> Calibration::alignment() {
   if (!asynchronous()) return std::nullopt;
   return once("alignment", [&]() -> std::optional<Alignment> {
-    const Stream stream;
+    const OwnOrBorrowed stream(borrowed_);
     ClockProbe probe(timer_step());
     std::vector<Anchor> anchors;
     std::vector<double> uncertainties;

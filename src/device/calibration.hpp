@@ -1,6 +1,8 @@
 // What is known of one GPU: what the instruments cost and resolve there, and earlier findings.
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <any>
 #include <map>
 #include <mutex>
@@ -17,6 +19,10 @@ namespace launchbench {
 // Each fact is measured on the current GPU when it is first asked for, and kept for that GPU.
 class Calibration {
  public:
+  // Measures in that stream from now on, and makes none. Each further stream that a process uses
+  // widens the gaps between its kernels for good.
+  void borrow(cudaStream_t stream) { borrowed_ = stream; }
+
   // Whether a launch returns while its kernel runs.
   bool asynchronous();
   // The smallest change of %globaltimer.
@@ -53,6 +59,7 @@ class Calibration {
  private:
   static int current_gpu();
 
+  std::optional<cudaStream_t> borrowed_;
   std::mutex mutex_;
   std::map<std::pair<int, std::string>, std::any> facts_;
   std::vector<std::pair<int, std::string>> learned_;

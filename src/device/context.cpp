@@ -29,9 +29,15 @@ void check_driver(CUresult status, const char* action) {
   check(static_cast<cudaError_t>(status), action);
 }
 
-template <class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  detail::call_driver<CUresult(Arguments...)>(name, 12000, arguments...);
+// Some of these are called between timed calls, so each is looked up once.
+template <class Function>
+Function* function_named(const char* name) {
+  return reinterpret_cast<Function*>(driver_function(name));
+}
+
+CUresult set_current(CUcontext context) {
+  static const auto set = function_named<CUresult(CUcontext)>("cuCtxSetCurrent");
+  return set(context);
 }
 
 }  // namespace
@@ -46,8 +52,8 @@ void* driver_function(const char* name, unsigned version) {
 
 bool is_capturing(cudaStream_t stream) {
   // Not through the runtime, whose first call in a context may do what a capture forbids.
-  const auto ask = reinterpret_cast<CUresult (*)(CUstream, CUstreamCaptureStatus*)>(
-      driver_function("cuStreamIsCapturing"));
+  static const auto ask =
+      function_named<CUresult(CUstream, CUstreamCaptureStatus*)>("cuStreamIsCapturing");
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUresult status = ask(stream, &capture);
   if (status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
@@ -55,32 +61,37 @@ bool is_capturing(cudaStream_t stream) {
   return capture != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-Context::Context()
-    : record_(reinterpret_cast<EventCall>(find_in_driver("cuCtxRecordEvent", 12050))),
-      wait_(reinterpret_cast<EventCall>(find_in_driver("cuCtxWaitEvent", 12050))) {
-  call_driver("cuCtxGetCurrent", &handle_);
+Context::Context() {
+  static const auto get = function_named<CUresult(CUcontext*)>("cuCtxGetCurrent");
+  check_driver(get(&handle_), "cuCtxGetCurrent");
 }
 
 Context Context::of(cudaStream_t stream) {
-  Context context;
-  call_driver("cuStreamGetCtx", stream, &context.handle_);
-  return context;
+  CUcontext handle = nullptr;
+  detail::call_driver<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx", 12000, stream, &handle);
+  return Context(handle);
 }
 
 std::uint64_t Context::id() const {
   unsigned long long id = 0;
-  call_driver("cuCtxGetId", handle_, &id);
+  detail::call_driver<CUresult(CUcontext, unsigned long long*)>("cuCtxGetId", 12000, handle_, &id);
   return id;
 }
 
-void Context::make_current() const { call_driver("cuCtxSetCurrent", handle_); }
+void Context::make_current() const { check_driver(set_current(handle_), "cuCtxSetCurrent"); }
 
-void Context::record(cudaEvent_t event) const {
-  check_driver(record_(handle_, event), "cuCtxRecordEvent");
+InContext::InContext(const Context& context) : has_changed_(context != earlier_) {
+  if (has_changed_) context.make_current();
 }
 
-void Context::wait(cudaEvent_t event) const {
-  check_driver(wait_(handle_, event), "cuCtxWaitEvent");
+InContext::~InContext() {
+  if (has_changed_) set_current(earlier_.handle());
+}
+
+decltype(&cuThreadExchangeStreamCaptureMode) BesideCaptures::find_exchange() {
+  static const auto found =
+      function_named<CUresult(CUstreamCaptureMode*)>("cuThreadExchangeStreamCaptureMode");
+  return found;
 }
 
 }  // namespace launchbench

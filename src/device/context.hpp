@@ -1,4 +1,4 @@
-// The driver's calls that act on a whole context.
+// Contexts and captures, through the driver.
 #pragma once
 
 #include <cuda.h>
@@ -12,28 +12,50 @@ namespace launchbench {
 class Context {
  public:
   Context();
+  explicit Context(CUcontext handle) : handle_(handle) {}
+  bool operator==(const Context&) const = default;
 
   [[nodiscard]] bool exists() const { return handle_ != nullptr; }
+  [[nodiscard]] CUcontext handle() const { return handle_; }
   // No other context of this process, past or future, has the same.
   [[nodiscard]] std::uint64_t id() const;
   void make_current() const;
-
-  // Whether the driver has the two calls below, which came with CUDA 12.5.
-  [[nodiscard]] bool has_events() const { return record_ != nullptr && wait_ != nullptr; }
-  // The event completes when everything that is now queued, in any stream, has.
-  void record(cudaEvent_t event) const;
-  // Everything that is queued from now on, in any stream, waits for the event.
-  void wait(cudaEvent_t event) const;
 
   // That of a stream which somebody else made.
   static Context of(cudaStream_t stream);
 
  private:
-  using EventCall = CUresult (*)(CUcontext, CUevent);
-
   CUcontext handle_ = nullptr;
-  EventCall record_;
-  EventCall wait_;
+};
+
+// Makes a context current for as long as it lives.
+class InContext {
+ public:
+  explicit InContext(const Context& context);
+  ~InContext();
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+
+ private:
+  Context earlier_;
+  bool has_changed_;
+};
+
+// Another thread's capture forbids waits and allocations to every thread that is not in this mode,
+// and would be spoilt by one.
+class BesideCaptures {
+ public:
+  BesideCaptures() { exchange(); }
+  ~BesideCaptures() { exchange(); }
+  BesideCaptures(const BesideCaptures&) = delete;
+  BesideCaptures& operator=(const BesideCaptures&) = delete;
+
+ private:
+  void exchange() noexcept { exchange_(&mode_); }
+  static decltype(&cuThreadExchangeStreamCaptureMode) find_exchange();
+
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_ = find_exchange();
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 // Whether work for that stream would now be captured, or would spoil a capture.

@@ -4,22 +4,20 @@
 #include "launchbench/spin.hpp"
 
 namespace launchbench {
-namespace {
 
 using namespace std::chrono_literals;
 
-TimerSteps watch_timer(std::chrono::nanoseconds length) {
-  const DeviceArray<TimerSteps> steps;
-  check(launch_timer_watch(cudaStreamLegacy, steps, length), "reading the device's timer");
-  return steps.read().front();
+Duration measure_timer_step(cudaStream_t stream) {
+  const PinnedArray<TimerSteps> steps;
+  check(launch_timer_watch(stream, steps, 1ms), "reading the device's timer");
+  check(cudaStreamSynchronize(stream), "reading the device's timer");
+  return Duration(steps.get()->smallest);
 }
 
-}  // namespace
-
-Duration measure_timer_step() { return Duration(watch_timer(1ms).smallest); }
-
 Duration longest_interruption(std::chrono::nanoseconds watch) {
-  return Duration(watch_timer(watch).largest);
+  const DeviceArray<TimerSteps> steps;
+  check(launch_timer_watch(cudaStreamLegacy, steps, watch), "reading the device's timer");
+  return Duration(steps.read().front().largest);
 }
 
 Duration measure_cycle() {

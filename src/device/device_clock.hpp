@@ -9,7 +9,7 @@
 namespace launchbench {
 
 // The smallest change of %globaltimer.
-Duration measure_timer_step();
+Duration measure_timer_step(cudaStream_t stream);
 
 // The longest time for which a spinning kernel did not run: another context's time slice.
 Duration longest_interruption(std::chrono::nanoseconds watch);

@@ -14,39 +14,6 @@ __global__ void gate_kernel(volatile GateFlags* flags, volatile int* done, std::
   if (done != nullptr) *done = 1;
 }
 
-__global__ void numbered_gate_kernel(const volatile std::uint64_t* opened,
-                                     volatile GateRecord* record, std::uint64_t number,
-                                     bool awaits_witness, std::uint64_t limit_ns,
-                                     std::uint64_t time_slice_ns) {
-  const std::uint64_t entry = device_now();
-  record->entry = entry;
-  __threadfence_system();
-  record->began = number;
-  __threadfence_system();
-  bool interrupted = false;
-  bool is_open = false;
-  std::uint64_t now = entry;
-  for (bool may_pass = false; !may_pass && now - entry < limit_ns;) {
-    is_open = *opened >= number;
-    // The next work could fill the GPU, and so keep the witness waiting.
-    may_pass = is_open && (!awaits_witness || record->witnessed == number);
-    const std::uint64_t last = now;
-    now = device_now();
-    interrupted = interrupted || now - last > time_slice_ns;
-  }
-  record->timed_out = !is_open;
-  record->interrupted = interrupted;
-  record->exit = now;
-  __threadfence_system();
-  record->ended = number;
-}
-
-__global__ void witness_kernel(volatile GateRecord* record, std::uint64_t number) {
-  record->others_ended = device_now();
-  __threadfence_system();
-  record->witnessed = number;
-}
-
 __global__ void read_all_kernel(int4* zeros, std::size_t count) {
   const std::size_t index = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
   // The store never happens. It keeps the compiler from dropping the load.
@@ -100,20 +67,6 @@ Operation plain_launch() {
 cudaError_t load_kernels() {
   cudaFuncAttributes attributes{};
   cudaFuncGetAttributes(&attributes, baseline_kernel);
-  cudaFuncGetAttributes(&attributes, numbered_gate_kernel);
-  cudaFuncGetAttributes(&attributes, witness_kernel);
-  return cudaGetLastError();
-}
-
-cudaError_t launch_numbered_gate(cudaStream_t stream, const std::uint64_t* opened,
-                                 GateRecord* record, std::uint64_t number, bool awaits_witness) {
-  numbered_gate_kernel<<<1, 1, 0, stream>>>(opened, record, number, awaits_witness,
-                                            count_ns(gate_limit), count_ns(least_time_slice));
-  return cudaGetLastError();
-}
-
-cudaError_t launch_witness(cudaStream_t stream, GateRecord* record, std::uint64_t number) {
-  witness_kernel<<<1, 1, 0, stream>>>(record, number);
   return cudaGetLastError();
 }
 

@@ -3,7 +3,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -24,23 +23,6 @@ struct GateFlags {
   static constexpr int queued = 0, running = 1, passed = 2, timed_out = 3;
   alignas(64) int open;
   alignas(64) int state;
-};
-
-// Records are used again in turn, so each stage is told by the gate's number, written last.
-struct alignas(64) GateRecord {
-  std::uint64_t began;
-  std::uint64_t entry;
-  std::uint64_t exit;
-  bool timed_out;
-  bool interrupted;
-  std::uint64_t ended;
-  std::uint64_t others_ended;
-  std::uint64_t witnessed;
-};
-
-struct GateLineMemory {
-  alignas(64) std::uint64_t opened;  // every gate up to this number may pass
-  std::array<GateRecord, 512> records;
 };
 
 struct ClockMailbox {
@@ -67,9 +49,6 @@ void store_shared(T& word, T value) {
 Operation plain_launch();
 
 cudaError_t load_kernels();
-cudaError_t launch_numbered_gate(cudaStream_t stream, const std::uint64_t* opened,
-                                 GateRecord* record, std::uint64_t number, bool awaits_witness);
-cudaError_t launch_witness(cudaStream_t stream, GateRecord* record, std::uint64_t number);
 // Reads, because writes would leave lines that the next kernel had to write back.
 cudaError_t launch_read_all(cudaStream_t stream, void* zeros, std::size_t bytes);
 cudaError_t launch_gate(cudaStream_t stream, GateFlags* flags, int* done,

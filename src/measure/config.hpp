@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "core/stop.hpp"
 #include "device/calibration.hpp"
@@ -21,6 +23,7 @@ struct Settings {
   bool exclusive_gpu = false;
   bool under_run = false;               // run() is the program, and so answers as a child
   std::optional<std::uint32_t> seed{};  // of the order of paired blocks
+  std::optional<std::int64_t> calls{};  // of each operation, in place of the budget
   std::optional<Duration> budget{};     // for a result that the meter repeats by itself
 };
 
@@ -28,6 +31,12 @@ struct MeterConfig {
   Settings settings{};
   std::shared_ptr<Stop> stop = std::make_shared<Stop>();
   std::shared_ptr<Calibration> calibration = std::make_shared<Calibration>();
+  // The threads that might prepare an operation's input. By default, all of this process's.
+  std::function<std::vector<int>()> other_threads{};
+  // Whether to throw WorkIsElsewhere if the first call uses another GPU alone.
+  bool may_change_gpu = false;
+  // Is told how long a result will take in all, once that is known.
+  std::function<void(Duration)> on_plan{};
 };
 
 // The public free functions take no meter, so they make one from this. Each thread has its own.

@@ -3,9 +3,12 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/statistics.hpp"
+#include "device/context.hpp"
 #include "launchbench/detail.hpp"
 #include "measure/operation/comparison.hpp"
 #include "measure/operation/latency.hpp"
+#include "os/rank.hpp"
 
 namespace launchbench {
 namespace {
@@ -21,6 +24,11 @@ MeterConfig config_for(MeterOptions& options) {
   }
   MeterConfig config = default_config();
   config.settings.budget = options.budget;
+  config.settings.calls = calls_for_this_process(options.calls);
+  if (options.stream) {
+    config.calibration = std::make_shared<Calibration>();
+    config.calibration->borrow(*options.stream);
+  }
   config.settings.cold_l2 = config.settings.cold_l2 || options.cold_l2;
   if (options.should_stop) {
     config.stop = std::make_shared<Stop>([run = config.stop, own = std::move(options.should_stop)] {
@@ -39,14 +47,55 @@ DefaultConfigScope::DefaultConfigScope(MeterConfig config)
 
 DefaultConfigScope::~DefaultConfigScope() { config_of_this_thread() = std::move(earlier_); }
 
-Meter::State::State(MeterConfig config, std::optional<cudaStream_t> borrowed,
-                    std::shared_ptr<GateMemory> memory)
-    : config_(std::move(config)),
-      gpu_(std::make_unique<CudaDevice>(borrowed, config_.calibration, std::move(memory))),
-      device_(*gpu_) {}
+Meter::State::State(MeterConfig config, std::optional<cudaStream_t> borrowed)
+    : config_(std::move(config)), stream_(borrowed) {}
 
-Meter::State::State(MeterConfig config, Device& device)
-    : config_(std::move(config)), device_(device) {}
+Meter::State::~State() {
+  if (l2_filler_ == nullptr) return;
+  const BesideCaptures beside;
+  cudaFreeAsync(l2_filler_, stream());
+  cudaStreamSynchronize(stream());  // which is when the pool gives the memory back
+}
+
+Recording& Meter::State::recording() {
+  if (!recorded_) recorded_ = std::make_unique<Recorded>();
+  return recorded_->recording;
+}
+
+Stacks& Meter::State::stacks() {
+  recording();
+  return recorded_->stacks;
+}
+
+Duration Meter::State::empty_stretch(Duration latest) {
+  constexpr std::size_t most = 63;
+  if (empty_stretches_.size() == most) empty_stretches_.erase(empty_stretches_.begin());
+  empty_stretches_.push_back(latest.count());
+  return Duration(median(empty_stretches_));
+}
+
+void Meter::State::empty_l2() {
+  const BesideCaptures beside;
+  if (l2_filler_ == nullptr) {
+    int gpu = 0;
+    int l2_bytes = 0;
+    LAUNCHBENCH_CHECK(cudaGetDevice(&gpu));
+    LAUNCHBENCH_CHECK(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, gpu));
+    l2_filler_bytes_ = 2 * static_cast<std::size_t>(l2_bytes);
+    // In stream order, since cudaFree would wait for every stream.
+    check(cudaMallocAsync(&l2_filler_, l2_filler_bytes_, stream()),
+          "allocating twice the L2 cache's size, to empty it with");
+    LAUNCHBENCH_CHECK(cudaMemsetAsync(l2_filler_, 0, l2_filler_bytes_, stream()));
+  }
+  check(launch_read_all(stream(), l2_filler_, l2_filler_bytes_), "emptying the L2 cache");
+  check(cudaStreamSynchronize(stream()), "emptying the L2 cache");
+}
+
+std::optional<std::int64_t> calls_for_this_process(std::optional<std::int64_t> given) {
+  if (given && *given < least_calls) throw std::invalid_argument("calls must be 4 or more");
+  const bool has_other_ranks = find_rank().value_or(Rank{}).size > 1;
+  return given || !has_other_ranks ? given : calls_among_ranks;
+}
 
 Meter::Meter(MeterOptions options)
     : state_(std::make_unique<State>(config_for(options), options.stream)) {}

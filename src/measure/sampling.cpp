@@ -60,7 +60,7 @@ Readings repeat(const std::function<Readings()>& repetition) {
       all.merge(retaking(repetition));
     } catch (const Skip& skip) {
       if (i == 0) throw;
-      all.notes.push_back(ended_early_note(skip.what()));
+      all.note("ended_early", ended_early_note(skip.what()));
       break;
     }
   }

@@ -91,7 +91,7 @@ Readings measure_stamps(const Operation& operation, Stamps& stamps) {
   const nvtx::Range range("stamps");
   const MeterState meter;
   cudaStream_t stream = meter.stream();
-  const Duration step = meter.device().timer_step();
+  const Duration step = meter.timer_step();
   ClockProbe probe(step);
   std::vector<RoundTrip> trips;
   const std::optional<Anchor> before = probe.anchor(stream);
@@ -109,7 +109,7 @@ Readings measure_gap(const Operation& chain, const Stamps& stamps, int gaps) {
   if (gaps < 1) throw std::invalid_argument("a chain needs at least one gap");
   const MeterState meter;
   cudaStream_t stream = meter.stream();
-  const Duration step = meter.device().timer_step();
+  const Duration step = meter.timer_step();
   Gate gate;
   chain.submit(stream);  // loads and uploads, which would stall behind the gate
   check(cudaStreamSynchronize(stream), "the operation");
@@ -130,7 +130,7 @@ Readings trace_burst(const Operation& operation, Stamps& stamps, int launches) {
   if (!launches_are_asynchronous()) throw Skip("aligning clocks needs asynchronous launches");
   const MeterState meter;
   cudaStream_t stream = meter.stream();
-  const Duration step = meter.device().timer_step();
+  const Duration step = meter.timer_step();
   ClockProbe probe(step);
   std::vector<Duration> returned(static_cast<std::size_t>(launches));
   {

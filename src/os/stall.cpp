@@ -38,15 +38,6 @@ bool ThreadId::is_asleep() const {
   return name_end != std::string::npos && stat[name_end + 2] == 'S';
 }
 
-bool ThreadId::is_in_timed_sleep() const {
-  const std::string call = task_file(task, "syscall");
-  const auto number = parse_count(call.substr(0, call.find(' ')));
-#ifdef SYS_select
-  if (number == SYS_select) return true;  // Python 3.10 sleeps by it
-#endif
-  return number == SYS_nanosleep || number == SYS_clock_nanosleep || number == SYS_pselect6;
-}
-
 Duration ThreadId::time_without_a_cpu() const {
   double running = 0;
   double waiting = 0;

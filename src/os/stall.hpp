@@ -18,8 +18,6 @@ namespace launchbench {
 struct ThreadId {
   static ThreadId of_this_thread();
   [[nodiscard]] bool is_asleep() const;
-  // In a call such as sleep(), which ends at a set time whatever the device does.
-  [[nodiscard]] bool is_in_timed_sleep() const;
   // How long it has been ready to run and not running, in all. Zero if Linux does not say.
   [[nodiscard]] Duration time_without_a_cpu() const;
 

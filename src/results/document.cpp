@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/names.hpp"
 #include "core/pairing.hpp"
 #include "core/statistics.hpp"
 #include "core/units.hpp"
 #include "results/conclusions/conclusions.hpp"
+#include "results/conclusions/ways_to_run.hpp"
 #include "results/survey.hpp"
 
 namespace launchbench {
@@ -25,8 +25,8 @@ Json number(double value) {
 
 bool is_ratio_of_times(const Metric& metric) {
   return metric.unit == Unit::ratio &&
-         (metric.name == "call_ratio" || metric.name == "complete_ratio" ||
-          metric.name == "device_ratio");
+         (metric.name == "pace_ratio" || metric.name == "call_ratio" ||
+          metric.name == "complete_ratio" || metric.name == "device_ratio");
 }
 
 const char* better(const Metric& metric) {
@@ -38,26 +38,26 @@ const char* better(const Metric& metric) {
 Json describe(const Metric& metric, bool busy_host, bool is_disturbed) {
   const Figure figure = summarise(metric);
   const auto all = sorted_samples(metric);
-  const bool has_interval = metric.repetitions.size() >= min_values_for_interval(metric.candidates);
   Json json{{"unit", to_string(metric.unit)},
             {"value", number(figure.value)},
             {"low", number(figure.low)},
             {"high", number(figure.high)},
-            {"interval", has_interval ? "95%" : "range"},
+            {"interval", has_interval(metric) ? "95%" : "range"},
             {"side", to_string(metric.side)},
             {"better", better(metric)},
             {"repetitions", metric.repetitions.size()},
             {"samples", all.size()},
-            {"mean", number(std::reduce(all.begin(), all.end()) / static_cast<double>(all.size()))},
+            {"mean", number(mean(all))},
             {"p90", number(figure.p90)},
             {"p99", number(figure.p99)},
             {"max", number(figure.max)}};
   if (metric.uncertainty > 0) json["uncertainty"] = number(metric.uncertainty);
+  if (metric.is_mean) json["is_mean"] = true;
   if (metric.at_least) json["at_least"] = true;
   if (metric.candidates > 0) {
     json["verdict"] =
-        to_string(has_interval && !is_disturbed ? judge_ratio(figure, metric.uncertainty)
-                                                : Change::too_noisy);
+        to_string(has_interval(metric) && !is_disturbed ? judge_ratio(figure, metric.uncertainty)
+                                                        : Change::too_noisy);
   }
   if (metric.candidates > 1) json["candidates"] = metric.candidates;
   const bool is_timed = metric.unit == Unit::ns || metric.unit == Unit::per_second;
@@ -89,7 +89,7 @@ Json describe(const Outcome& outcome, bool busy_host) {
   const Readings& readings = outcome.readings;
   Json json{{"name", outcome.name}, {"status", to_string(outcome.status)}};
   if (outcome.status != Status::ok) json["reason"] = outcome.reason;
-  for (const auto& [name, value] : axes_of(outcome.name)) {
+  for (const auto& [name, value] : axes_of(outcome.name, outcome.provenance.text_axes)) {
     const double* numeric = std::get_if<double>(&value.value);
     const bool is_whole = numeric != nullptr && *numeric == std::floor(*numeric);
     json["axes"][name] = is_whole
@@ -99,7 +99,16 @@ Json describe(const Outcome& outcome, bool busy_host) {
   const Provenance& provenance = outcome.provenance;
   if (provenance.own) json["own"] = true;
   if (provenance.operation) json["operation"] = *provenance.operation;
-  if (!readings.notes.empty()) json["notes"] = readings.notes;
+  for (const std::string& note : readings.notes) json["notes"].push_back(note);
+  for (const std::string& note : readings.notes) {
+    const auto code = readings.note_codes.find(note);
+    json["note_codes"].push_back(code != readings.note_codes.end() ? code->second : "other");
+  }
+  if (const auto* way = std::ranges::find(ways_to_run, outcome.name, &WayToRun::row);
+      way != ways_to_run.end() && !provenance.own) {
+    json["mechanism"] = way->mechanism;
+    json["needs"] = way->needs;
+  }
   if (!outcome.disturbed.empty()) json["disturbed"] = outcome.disturbed;
   json["duration_ns"] = std::llround(outcome.spent.count());
   if (readings.verdict) json["verdict"] = describe(*readings.verdict);
@@ -141,17 +150,21 @@ Json make_document(Json context, const std::vector<Outcome>& outcomes,
   header["warnings"] = Json::array();
   for (const Json& warning : warnings) header["warnings"].push_back(word_warning(warning));
   header["warning_codes"] = warnings;
+  Json findings = draw_findings(measurements);
+  for (Json& finding : findings) {
+    if (const std::string text = word_finding(finding); !text.empty()) finding["text"] = text;
+  }
   return {{"context", std::move(context)},
           {"families", std::move(present)},
-          {"findings", draw_findings(measurements)},
+          {"findings", std::move(findings)},
           {"benchmarks", rows},
           {"measurements", measurements}};
 }
 
 std::string serialise(const Json& document) {
   std::string text = "{\n\"context\": " + to_text(document.at("context"), 2);
-  for (const std::string key : {"families", "findings", "benchmarks", "measurements"}) {
-    text += ",\n\"" + key + "\": " + lines(document.at(key));
+  for (const std::string key : {"families", "findings", "benchmarks", "measurements", "watched"}) {
+    if (document.contains(key)) text += ",\n\"" + key + "\": " + lines(document.at(key));
   }
   return text + "\n}\n";
 }

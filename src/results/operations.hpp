@@ -10,9 +10,10 @@
 namespace launchbench {
 
 // For a row that measures the operation of that name.
-inline Provenance of_operation(const std::string& operation, std::string_view family) {
-  Provenance provenance{.own = true, .operation = operation};
-  if (family == "latency") provenance.headlines = {"call", "complete", "device"};
+inline Provenance of_operation(const std::string& operation, std::string_view family,
+                               const TextAxes& texts = {}) {
+  Provenance provenance{.own = true, .operation = operation, .text_axes = texts};
+  if (family == "latency") provenance.headlines = {"pace", "call", "complete", "device"};
   if (family == "depth") provenance.headlines = {"depth"};
   return provenance;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/names.hpp"
 #include "launchbench/readings.hpp"
 
 namespace launchbench {
@@ -16,6 +17,7 @@ struct Provenance {
   bool own = false;  // a user's, and not the catalogue's
   std::optional<std::string> operation{};
   std::vector<std::string> headlines{};  // the metrics that `launchplot compare` judges by default
+  TextAxes text_axes{};
 };
 
 struct Outcome {

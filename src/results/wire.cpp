@@ -28,12 +28,12 @@ namespace launchbench {
 
 // NOLINTBEGIN(misc-use-internal-linkage): found by argument-dependent lookup
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Metric, name, unit, side, repetitions, uncertainty, at_least,
-                                   candidates)
+                                   is_mean, candidates)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Control, setup, observed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, question, observed, evidence, documented, promised,
                                    control)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Readings, metrics, series, notes, verdict)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, own, operation, headlines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Readings, metrics, series, notes, verdict, note_codes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, own, operation, headlines, text_axes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, name, status, reason, readings, spent, provenance,
                                    is_void, lacks_a_feature, disturbed)
 // NOLINTEND(misc-use-internal-linkage)

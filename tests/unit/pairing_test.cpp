@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "fakes/fake_device.hpp"
-#include "measure/operation/comparison.hpp"
+#include "core/statistics.hpp"
+#include "measure/operation/pairs.hpp"
 
 namespace launchbench {
 namespace {
@@ -44,12 +44,12 @@ class DriftingHost {
 
 Figure compared(unsigned seed, const std::array<Contender, 2>& contenders, int candidates = 1,
                 Duration each = 2ms) {
-  FakeDevice device;
-  MeterState meter({.settings = {.seed = seed}}, device);
+  const MeterConfig config;
+  std::mt19937_64 random(seed);
   constexpr std::array<PairedMetric, 1> metrics{{{"call", Side::host}}};
   Readings readings;
   for (int i = 0; i < 20; ++i)
-    readings.merge(time_in_pairs(meter, metrics, contenders, each).ratios);
+    readings.merge(time_in_pairs(config, random, metrics, contenders, each).ratios);
   readings.metrics.at(0).candidates = candidates;
   return readings.figure("call_ratio");
 }
@@ -110,6 +110,27 @@ TEST(Pairs, TheSeedFixesTheOrder) {
 TEST(Pairs, TypicalTimeSeesBetweenStepsAndNotOutliers) {
   EXPECT_EQ(typical_time(std::array<double, 4>{320, 320, 320, 352}), 328);
   EXPECT_EQ(typical_time(std::array<double, 5>{100, 100, 100, 100, 1e9}), 105);
+}
+
+TEST(Pairs, TheRatioOfMeansIsNotTheMeanOfRatios) {
+  EXPECT_DOUBLE_EQ(mean(ratio_of_means(std::array{1.0, 9.0}, std::array{9.0, 1.0})), 1);
+  EXPECT_EQ(ratio_of_means(std::array{1.0, 9.0}, std::array{2.0, 18.0}), (std::vector{2.0, 2.0}));
+}
+
+TEST(Pairs, TheRatioOfMeansHasAnIntervalThatCoversTheTruth) {
+  std::mt19937 random(3);
+  std::lognormal_distribution<double> noise(0, 0.2);
+  int missed = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::vector<double> a(3 + (trial % 10));
+    std::vector<double> b(a.size());
+    for (double& time : a) time = noise(random);
+    for (double& time : b) time = 2 * noise(random);
+    const Interval interval = mean_interval(ratio_of_means(a, b));
+    missed += interval.low > 2 || interval.high < 2 ? 1 : 0;
+  }
+  EXPECT_LE(missed, 70);
+  EXPECT_GE(missed, 25);
 }
 
 TEST(Pairs, Verdicts) {

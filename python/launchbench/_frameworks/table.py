@@ -35,7 +35,10 @@ def _measure(framework: Framework) -> Record:
     except Exception as error:  # One broken framework must not lose the others' rows.
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
         return Record(name, None, {"name": name, "failed": True, "reason": reason})
-    return replace(record, row=record.row | {"notes": [f"{framework.module} {module.__version__}"]})
+    return replace(
+        record,
+        row=record.row | {"notes": [("version", f"{framework.module} {module.__version__}")]},
+    )
 
 
 def table_of(document: Json) -> str:

@@ -6,6 +6,7 @@
 #include "core/names.hpp"
 #include "measure/operation/comparison.hpp"
 #include "measure/operation/latency.hpp"
+#include "measure/operation/notes.hpp"
 #include "measure/operation/study.hpp"
 #include "measure/queue/queue.hpp"
 
@@ -19,17 +20,14 @@ using SetUp = std::function<Operation()>;
 class FreshSubject {
  public:
   FreshSubject(MeterState& meter, const std::string& key, const SetUp& set_up)
-      : operation_(set_up()),
-        work_(meter.bind(operation_)),
-        known_(meter.config().calibration->once("behaviour of " + key,
-                                                [&] { return study(meter, work_); })),
-        subject_{meter, work_, known_} {
-    (void)subject_.round_trip();  // a first call may load, compile or tune
+      : operation_(set_up()), work_(meter.bind(operation_)), subject_(meter, work_) {
+    known_ = &meter.config().calibration->once("behaviour of " + key, [&] {
+      study(subject_, 1s);
+      return subject_.behaviour;
+    });
+    if (work_.calls_made() == 0) resume_study(subject_, *known_);
   }
-  ~FreshSubject() {
-    known_.no_gated_events = subject_.behaviour.no_gated_events;
-    known_.no_device_time = subject_.behaviour.no_device_time;
-  }
+  ~FreshSubject() { known_->findings = subject_.behaviour.findings; }
   FreshSubject(const FreshSubject&) = delete;
   FreshSubject& operator=(const FreshSubject&) = delete;
 
@@ -39,32 +37,24 @@ class FreshSubject {
  private:
   Operation operation_;
   BoundOperation work_;
-  Behaviour& known_;
   Subject subject_;
+  Behaviour* known_ = nullptr;
 };
-
-Readings with_notes(Readings readings, const Behaviour& behaviour) {
-  readings.notes = notes_on(behaviour);
-  return readings;
-}
 
 Readings depth_of_operation(FreshSubject& fresh) {
   Behaviour behaviour = fresh.subject().behaviour;
-  const bool leaves_stream = behaviour.other_streams == OtherStreams::timed;
   Readings readings =
       measure_depth(fresh.subject().meter.config(), {fresh.operation()}, 1, behaviour);
-  if (leaves_stream) behaviour.other_streams = OtherStreams::unused;
-  readings.notes = notes_on(behaviour);
-  if (leaves_stream) {
-    readings.notes.insert(readings.notes.begin(),
-                          "The operation queues work in a stream other than the one it is given. "
-                          "Only the given stream is held for this count.");
+  if (std::exchange(behaviour.other_streams, 0) > 0) {
+    readings.note("other_streams",
+                  "The operation queues work in a stream other than the one it is given. Only the "
+                  "given stream is held for this count.");
   }
-  return readings;
+  return readings.merge(notes_on(behaviour));
 }
 
-void add_rows(const std::string& operation, const std::string& suffix, const SetUp& set_up) {
-  const std::string key = operation + suffix;
+void add_rows(const std::string& operation, const NamedPoint& point, const SetUp& set_up) {
+  const std::string key = operation + point.suffix;
   const auto add = [&](const char* family, const std::string& axes, std::optional<Duration> budget,
                        const std::function<Readings(FreshSubject&)>& measure) {
     add_measurement({.name = family + ("/" + key) + axes,
@@ -75,20 +65,20 @@ void add_rows(const std::string& operation, const std::string& suffix, const Set
                            FreshSubject fresh(meter, key, set_up);
                            return measure(fresh);
                          },
-                     .provenance = of_operation(operation, family),
+                     .provenance = of_operation(operation, family, point.texts),
                      .budget = budget});
   };
   add("latency", "", 20s, [](FreshSubject& fresh) { return measure_latency(fresh.subject()); });
   add("depth", "", std::nullopt, depth_of_operation);
   for (const int launches : {1, 16, 256, 2048}) {
     add("burst", axis("launches", launches), 500ms, [launches](FreshSubject& fresh) {
-      return with_notes(measure_burst(fresh.subject(), launches), fresh.subject().behaviour);
+      return measure_burst(fresh.subject(), launches).merge(notes_on(fresh.subject().behaviour));
     });
   }
 }
 
 void add_pair(const std::string& name, const SetUp& set_up_a, const SetUp& set_up_b,
-              std::size_t candidates) {
+              std::size_t candidates, const TextAxes& texts = {}) {
   add_measurement({.name = "compare/" + name,
                    .is_timing = true,
                    .body =
@@ -96,10 +86,10 @@ void add_pair(const std::string& name, const SetUp& set_up_a, const SetUp& set_u
                          MeterState meter;
                          FreshSubject a(meter, "A in " + name, set_up_a);
                          FreshSubject b(meter, "B in " + name, set_up_b);
-                         return compare_in_pairs(a.subject(), b.subject(),
-                                                 static_cast<int>(candidates), 60ms);
+                         return compare_once(a.subject(), b.subject(), static_cast<int>(candidates),
+                                             60ms);
                        },
-                   .provenance = {.own = true}});
+                   .provenance = {.own = true, .text_axes = texts}});
 }
 
 void for_each_point(const std::string& name, const std::vector<SweepAxis>& axes,
@@ -117,12 +107,12 @@ SetUp set_up_at(const SweepSetUp& set_up, const SweepPoint& point) {
 
 }  // namespace
 
-void add_operation(const std::string& name, const SetUp& set_up) { add_rows(name, "", set_up); }
+void add_operation(const std::string& name, const SetUp& set_up) { add_rows(name, {}, set_up); }
 
 void add_operation(const std::string& name, const std::vector<SweepAxis>& axes,
                    const SweepSetUp& set_up) {
   for_each_point(name, axes, [&](const NamedPoint& each) {
-    add_rows(name, each.suffix, set_up_at(set_up, each.point));
+    add_rows(name, each, set_up_at(set_up, each.point));
   });
 }
 
@@ -134,7 +124,8 @@ void add_comparison(const std::string& name, const SetUp& set_up_baseline,
                     const std::vector<std::pair<std::string, SetUp>>& candidates) {
   if (candidates.empty()) refuse_registration("the comparison '" + name + "' has no candidates");
   for (const auto& [label, set_up] : candidates) {
-    add_pair(name + axis("candidate", label), set_up_baseline, set_up, candidates.size());
+    add_pair(name + axis("candidate", label), set_up_baseline, set_up, candidates.size(),
+             {{"candidate", label}});
   }
 }
 
@@ -142,7 +133,7 @@ void add_comparison(const std::string& name, const std::vector<SweepAxis>& axes,
                     const SweepSetUp& set_up_a, const SweepSetUp& set_up_b) {
   for_each_point(name, axes, [&](const NamedPoint& each) {
     add_pair(name + each.suffix, set_up_at(set_up_a, each.point), set_up_at(set_up_b, each.point),
-             1);
+             1, each.texts);
   });
 }
 

@@ -23,8 +23,8 @@ std::string interval_cell(const Json& metric) {
 std::string detail_table(const Json& measurement) {
   const Json& metrics = measurement.at("metrics");
   const bool is_range = metrics.front().at("interval") == "range";
-  std::vector<Cells> rows{
-      {measurement.at("name"), "median", is_range ? "range" : "95% interval", "p90", "p99", "max"}};
+  std::vector<Cells> rows{{measurement.at("name"), metrics.contains("pace") ? "value" : "median",
+                           is_range ? "range" : "95% interval", "p90", "p99", "max"}};
   for (const auto& [name, metric] : metrics.items()) {
     rows.push_back({"  " + name, value_cell(measurement, name), interval_cell(metric),
                     field(metric, "p90"), field(metric, "p99"), field(metric, "max")});
@@ -41,10 +41,10 @@ Cells overview_columns(const Json& measurement) {
     return wanted;
   };
   if (metrics.contains("baseline_call")) {
-    return keep_only({"call_ratio", "device_ratio", "complete_ratio"});
+    return keep_only({"pace_ratio", "call_ratio", "device_ratio", "complete_ratio"});
   }
   if (measurement.contains("operation") && metrics.contains("call")) {
-    return keep_only({"call", "device", "complete", "events_net", "call_ratio"});
+    return keep_only({"pace", "call", "device", "as_graph", "complete", "launches", "waits"});
   }
   if (metrics.contains("start")) {
     std::erase_if(columns, [](const std::string& name) { return name.ends_with("_ratio"); });

@@ -72,7 +72,7 @@ bool Ledger::add_repetition(std::size_t index, Outcome repetition, Duration spen
   }
   entry.has_ended = true;
   if (repetition.status == Status::skipped && entry.repetitions > 0) {
-    outcome.readings.notes.push_back(ended_early_note(repetition.reason));
+    outcome.readings.note("ended_early", ended_early_note(repetition.reason));
     return false;
   }
   // Where some fail, those that happened to succeed are a biased sample, so they go too.

@@ -1,17 +1,18 @@
 #include "measure/operation/comparison.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <optional>
-#include <string>
-#include <utility>
+#include <cmath>
 
 #include "core/pairing.hpp"
 #include "core/statistics.hpp"
-#include "device/nvtx.hpp"
-#include "launchbench/detail.hpp"
+#include "core/units.hpp"
 #include "measure/operation/gated.hpp"
+#include "measure/operation/notes.hpp"
+#include "measure/operation/pairs.hpp"
 #include "measure/operation/study.hpp"
-#include "measure/sampling.hpp"
+#include "measure/operation/turns.hpp"
 
 namespace launchbench {
 
@@ -19,202 +20,221 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr std::array<PairedMetric, 2> round_trip_metrics{
-    {{"call", Side::host}, {"complete", Side::both}}};
-constexpr std::array<PairedMetric, 1> device_metrics{{{"device", Side::device}}};
+// Two copies of one loop can differ by this much, for as long as they last.
+constexpr double pace_ratio_uncertainty = 0.005;
 
-struct Blocks {
-  int samples;                  // in each
-  std::array<int, 2> discards;  // before them, while the caches still hold the other side
-  int rounds;
+class Comparison {
+ public:
+  Comparison(Subject& a, Subject& b, int candidates) : sides_{&a, &b}, candidates_(candidates) {}
+
+  // Short pairs find the smallest changes, but only in calls that are even and owe nothing to those
+  // before them. Each makes at least four calls of each side.
+  [[nodiscard]] bool suits_short_pairs() const {
+    return !meter().settings().calls && std::ranges::none_of(sides_, [](const Subject* side) {
+      return side->behaviour.is_uneven() || side->behaviour.has_producer;
+    });
+  }
+  [[nodiscard]] Duration cost_of_short_pairs() const {
+    return (5 * both(&Behaviour::complete)) + 1ms;
+  }
+
+  // Of a turn of each side that is long enough.
+  [[nodiscard]] Duration least_round(bool has_single_calls) const {
+    Duration longest{};
+    for (const Subject* side : sides_) {
+      const Behaviour& behaviour = side->behaviour;
+      const auto calls = behaviour.has_producer ? 2.6 * calls_to_empty_a_loader : 0.0;
+      longest = std::max(
+          longest,
+          behaviour.pace * std::max<double>(calls, (has_single_calls ? 4 : 2) * behaviour.cycle));
+    }
+    return 2 * longest;
+  }
+  [[nodiscard]] Duration both(Duration Behaviour::* time) const {
+    return sides_[0]->behaviour.*time + sides_[1]->behaviour.*time;
+  }
+
+  // A turn of each side. `plan` gives a side's.
+  template <class Planner>
+  void take_round(bool b_first, bool has_single_calls, Planner plan) {
+    std::array<Readings, 2> taken;
+    for (const std::size_t index : b_first ? std::array{1U, 0U} : std::array{0U, 1U}) {
+      Subject& side = *sides_.at(index);
+      const TurnPlan turn = plan(side);
+      is_sure_ = is_sure_ && is_long_enough(side, turn);
+      taken.at(index) = take_turn(side, turn);
+      if (meter().settings().calls) side.call_until(side.quota);
+    }
+    for (const std::string_view name : {"pace", "call", "complete", "device"}) {
+      const bool is_paired = taken[0].find(name) != nullptr && taken[1].find(name) != nullptr;
+      if (is_paired && (has_single_calls || name == "pace")) continue;
+      for (Readings& each : taken) each.erase(name);
+    }
+    turns_.a.merge(taken[0]);
+    turns_.b.merge(taken[1]);
+  }
+
+  void take_short_pairs(Duration budget) {
+    const Paired taken = single_calls_in_pairs(*sides_[0], *sides_[1], budget);
+    pairs_.a.merge(taken.a);
+    pairs_.b.merge(taken.b);
+    pairs_.ratios.merge(taken.ratios);
+  }
+
+  Readings finish() {
+    Readings readings = ratios_of_turns().merge(pairs_.ratios);
+    for (Metric& ratio : readings.metrics) ratio.candidates = candidates_;
+    Readings a = turns_.a.merge(pairs_.a).merge(counts_of(sides_[0]->behaviour));
+    for (Metric& metric : a.metrics) metric.name.insert(0, "baseline_");
+    readings.merge(turns_.b).merge(pairs_.b).merge(counts_of(sides_[1]->behaviour)).merge(a);
+    for (const auto& [label, side] : {std::pair{"A: ", sides_[0]}, std::pair{"B: ", sides_[1]}}) {
+      readings.merge(notes_on(side->behaviour, label));
+      if (const auto& cause = side->behaviour.findings.no_device_time) {
+        readings.note("no_device_time", fmt::format("No `device_ratio`: {}.", *cause));
+      }
+    }
+    if (!is_sure_) readings.note("short_turns", why_unsure());
+    return readings;
+  }
+
+ private:
+  [[nodiscard]] MeterState& meter() const { return sides_[0]->meter; }
+
+  [[nodiscard]] Readings ratios_of_turns() const {
+    Readings ratios;
+    for (const Metric& of_a : turns_.a.metrics) {
+      const std::vector<double> a = repetition_medians(of_a);
+      if (mean(a) <= 0) continue;
+      const std::vector<double> values =
+          ratio_of_means(a, repetition_medians(*turns_.b.find(of_a.name)));
+      // An error as large as the change itself leaves no verdict of a change.
+      const double error = is_sure_ ? (2 * of_a.uncertainty / mean(a)) + pace_ratio_uncertainty
+                                    : std::abs(mean(values) - 1) + pace_ratio_uncertainty;
+      for (const double value : values) {
+        Readings repetition;
+        Metric& ratio = repetition.add(of_a.name + "_ratio", of_a.side, value, Unit::ratio);
+        ratio.is_mean = true;
+        ratio.uncertainty = error;
+        ratios.merge(repetition);
+      }
+    }
+    return ratios;
+  }
+
+  [[nodiscard]] std::string why_unsure() const {
+    const bool has_producer =
+        sides_[0]->behaviour.has_producer || sides_[1]->behaviour.has_producer;
+    const std::string cure = meter().settings().calls
+                                 ? "Give a larger number of calls"
+                                 : fmt::format("Give a budget of {:.0f} s or more",
+                                               std::ceil(4.5 * least_round(true) / 1s));
+    return fmt::format("{}, so no change can be shown. {}.",
+                       has_producer ? "Other threads or processes prepare its input, and the turns "
+                                      "were too short to use up what they had ready"
+                                    : "The turns were too short for whole cycles",
+                       cure);
+  }
+
+  std::array<Subject*, 2> sides_;
+  int candidates_;
+  Paired turns_;
+  Paired pairs_;
+  bool is_sure_ = true;
 };
 
-Blocks plan_blocks(const std::array<Contender, 2>& contenders, Duration budget, bool brief) {
-  const auto fitting = [](Duration time, Duration cost, double least, double most) {
-    return static_cast<int>(std::clamp(time / std::max<Duration>(cost, 1us), least, most));
-  };
-  const auto& [a, b] = contenders;
-  const Duration longer = std::max(a.cost, b.cost);
-  const Duration switching = std::min<Duration>(2.5 * longer, 200us);
-  Blocks blocks{.samples = fitting(200us, longer, 1, 6),
-                .discards = {fitting(switching, a.cost, 0, 16), fitting(switching, b.cost, 0, 16)},
-                .rounds = 0};
-  // Of a side's two blocks in a round, 1.25 on average follow one of the other side's.
-  const Duration round = (a.cost * ((2 * blocks.samples) + (1.25 * blocks.discards[0]))) +
-                         (b.cost * ((2 * blocks.samples) + (1.25 * blocks.discards[1])));
-  blocks.rounds = fitting(budget, round, 1, brief ? 1 : 10'000);
-  return blocks;
-}
-
-// Empties the two lists.
-void add_round(Paired& paired, PairedMetric metric, std::vector<double>& of_a,
-               std::vector<double>& of_b) {
-  const auto [name, side] = metric;
-  if (const double baseline = typical_time(of_a); baseline > 0) {
-    paired.ratios.add(std::string(name) + "_ratio", side, typical_time(of_b) / baseline,
-                      Unit::ratio);
+// The order and the turns' lengths depend on the number alone, and so are the same on every rank.
+void take_counted_turns(Comparison& comparison, Subject& a, Subject& b, std::int64_t total) {
+  const std::int64_t studied = std::max<std::int64_t>(total / 5, 1);
+  const std::int64_t rounds = std::clamp<std::int64_t>(
+      (total - studied) / 40, std::min<std::int64_t>(3, (total - studied) / 3), 24);
+  for (std::int64_t round = 1; round <= rounds; ++round) {
+    a.quota = b.quota = studied + ((total - studied) * round / rounds);
+    comparison.take_round(round % 2 == 0, true, [](const Subject& side) {
+      return plan_turn_of(side, side.calls_left());
+    });
   }
-  for (const double time : of_a) paired.a.add(name, side, Duration(time));
-  for (const double time : of_b) paired.b.add(name, side, Duration(time));
-  of_a.clear();
-  of_b.clear();
 }
 
-Contender round_trips_of(std::function<RoundTrip()> trip, Duration cost) {
-  return {[trip = std::move(trip)] {
-            const RoundTrip taken = trip();
-            return std::array<Duration, 2>{taken.returned - taken.called,
-                                           taken.completed - taken.called};
-          },
-          cost};
-}
-
-// What a take costs, set-up included. It also warms up.
-Duration cost_of(const MeterState& meter, const std::function<void()>& take) {
-  std::vector<double> costs;
-  run_plan(
-      meter.config(), {.samples = 50, .warm_up = 0, .budget = 500us},
-      [&](bool /*keep*/) {
-        const auto begin = Clock::now();
-        take();
-        costs.push_back(Duration(Clock::now() - begin).count());
-      },
-      1);
-  return Duration(median(std::move(costs)));
-}
-
-Contender round_trips_of(const MeterState& meter, const std::function<RoundTrip()>& trip) {
-  return round_trips_of(trip, cost_of(meter, trip));
-}
-
-Contender round_trips_of(const Subject& subject) {
-  const auto trip = [&subject] { return subject.round_trip(); };
-  return subject.behaviour.complete > 1ms ? round_trips_of(trip, subject.behaviour.complete)
-                                          : round_trips_of(subject.meter, trip);
-}
-
-Paired against_plain(MeterState& meter, Contender other, Duration budget) {
-  const nvtx::Range range("pairs");
-  Workload& plain = meter.device().empty_launch(Scope::stream);
-  const auto trip = [&] { return plain.round_trip(1); };
-  return time_in_pairs(meter, round_trip_metrics, {round_trips_of(meter, trip), std::move(other)},
-                       budget);
-}
-
-// One gate and one batch for both, so that their errors are the same.
-Paired device_in_pairs(const Subject& a, const Subject& b, Duration budget) {
-  if (a.behaviour.no_device_time || b.behaviour.no_device_time) return {};
-  RollingGate gate(a.meter.device(), a.gate_mode(), a.meter.stop(),
-                   std::min(a.rolling_period(), b.rolling_period()),
-                   std::max(a.behaviour.longest_call, b.behaviour.longest_call));
-  const int batch = std::min(a.batch(), b.batch());
-  Readings remarks;
-  std::vector<double> uncertainties;
-  const auto contender = [&](const Subject& subject) {
-    const auto take = [&] {
-      const DeviceSample taken = sample_device(subject, gate, batch);
-      if (taken.note) remarks.notes = {*taken.note};
-      if (taken.time > 0ns) uncertainties.push_back(taken.uncertainty / taken.time);
-      return std::array{taken.time, Duration{}};
-    };
-    const Duration complete = subject.behaviour.complete;
-    return Contender{take, complete > 1ms ? 1.5 * complete : cost_of(subject.meter, take)};
-  };
-  try {
-    Paired paired = time_in_pairs(a.meter, device_metrics, {contender(a), contender(b)}, budget);
-    for (Metric& ratio : paired.ratios.metrics) ratio.uncertainty = 2 * median(uncertainties);
-    paired.ratios.merge(remarks);
-    return paired;
-  } catch (const StayedVoid& cause) {
-    Paired nothing;
-    nothing.ratios.notes.push_back(std::string("No `device_ratio`: ") + cause.what() + ".");
-    return nothing;
+void take_timed_turns(Comparison& comparison, MeterState& meter, Duration budget,
+                      bool has_single_calls) {
+  const double fitting = budget / comparison.least_round(has_single_calls);
+  // Three give an interval, if their turns are at least a few calls long.
+  const double least = std::clamp(budget / (4 * comparison.both(&Behaviour::pace)), 1.0, 3.0);
+  const auto rounds = static_cast<int>(std::clamp(std::min(fitting, budget / 6ms), least, 24.0));
+  const bool b_first = meter.random()() % 2 == 0;
+  const auto begin = Clock::now();
+  // A busy host takes longer than planned. Only the clock may end this early, never the ratios.
+  for (int round = 0; round < rounds && (round < least || Clock::now() - begin < 1.1 * budget);
+       ++round) {
+    comparison.take_round(b_first == (round % 2 == 0), has_single_calls, [&](const Subject& side) {
+      return plan_turn(side, budget / (2 * rounds), has_single_calls);
+    });
   }
 }
 
 }  // namespace
 
-Paired time_in_pairs(MeterState& meter, std::span<const PairedMetric> metrics,
-                     const std::array<Contender, 2>& contenders, Duration budget) {
-  const Blocks blocks = plan_blocks(contenders, budget, meter.settings().brief);
-  Paired paired;
-  std::array<std::array<std::vector<double>, 2>, 2> samples;  // by side, and then by metric
-  std::optional<std::size_t> last_side;
-  for (int round = 0; round < blocks.rounds; ++round) {
-    for (const std::size_t side : round_order(meter.random())) {
-      meter.stop().check();
-      const bool follows_itself = std::exchange(last_side, side) == side;
-      for (int i = follows_itself ? 0 : -blocks.discards.at(side); i < blocks.samples; ++i) {
-        const auto taken = contenders.at(side).take();
-        for (std::size_t m = 0; m < metrics.size() && i >= 0; ++m) {
-          samples.at(side).at(m).push_back(taken.at(m).count());
-        }
-      }
-    }
-    for (std::size_t m = 0; m < metrics.size(); ++m) {
-      add_round(paired, metrics[m], samples[0].at(m), samples[1].at(m));
-    }
-  }
-  return paired;
-}
-
-Readings ratios_to_plain(const Subject& subject, Duration budget) {
-  return against_plain(subject.meter, round_trips_of(subject), budget).ratios;
-}
-
-Readings detail::measure_against_plain(const std::function<RoundTrip(cudaStream_t)>& trip,
-                                       const PairPlan& plan) {
-  MeterState meter;
-  const auto take = [&] { return trip(meter.stream()); };
-  if (plan.warm_up) plan.warm_up(meter.stream());
-  Paired paired = against_plain(
-      meter, plan.cost ? round_trips_of(take, *plan.cost) : round_trips_of(meter, take),
-      plan.budget);
-  return paired.b.merge(paired.ratios);
-}
-
-Readings compare_in_pairs(Subject a, Subject b, int candidates, Duration budget) {
-  const nvtx::Range range("pairs");
-  a.scope = b.scope = std::max(a.scope, b.scope);
-  Paired host = time_in_pairs(a.meter, round_trip_metrics, {round_trips_of(a), round_trips_of(b)},
-                              0.65 * budget);
-  const Paired device = device_in_pairs(a, b, 0.25 * budget);
-
-  Readings readings;
-  for (const auto& [label, subject] : {std::pair{"A: ", &a}, std::pair{"B: ", &b}}) {
-    for (const std::string& note : notes_on(subject->behaviour)) {
-      readings.notes.push_back(label + note);
-    }
-    if (const auto& cause = subject->behaviour.no_device_time) {
-      readings.notes.push_back(label + ("No `device_ratio`: " + *cause + "."));
-    }
-  }
-  readings.merge(host.ratios).merge(device.ratios);
-  for (Metric& ratio : readings.metrics) ratio.candidates = candidates;
-  for (Metric& metric : host.a.merge(device.a).metrics) metric.name.insert(0, "baseline_");
-  return readings.merge(host.b).merge(device.b).merge(host.a);
+Readings compare_once(Subject& a, Subject& b, int candidates, Duration budget) {
+  Comparison comparison(a, b, candidates);
+  const bool has_pairs = comparison.suits_short_pairs();
+  const Duration round =
+      std::max(has_pairs ? budget / 3 : budget, comparison.least_round(!has_pairs));
+  comparison.take_round(a.meter.random()() % 2 == 0, !has_pairs, [&](const Subject& side) {
+    return plan_turn(side, round / 2, !has_pairs);
+  });
+  if (has_pairs) comparison.take_short_pairs(budget);
+  return comparison.finish();
 }
 
 Readings compare_within_budget(MeterState& meter, Workload& a, Workload& b, int candidates) {
-  const std::optional<Duration> given = meter.settings().budget;
-  const auto begin = Clock::now();
-  const auto for_study = given ? StudyBudget{*given / 40, *given / 40} : StudyBudget{8ms, 200ms};
-  const Subject first{meter, a, study(meter, a, for_study)};
-  const Subject second{meter, b, study(meter, b, for_study)};
-  const Duration both = first.behaviour.complete + second.behaviour.complete;
-  const Duration budget = given ? 0.8 * *given : std::clamp<Duration>(1000 * both, 500ms, 4s);
-  const auto deadline = begin + (given ? 0.9 * *given : 2 * budget);
-  const auto least = static_cast<double>(min_values_for_interval(candidates));
-  // Each makes at least four calls of each side, and starts the gate's threads.
-  const int repetitions = static_cast<int>(std::clamp(budget / ((5 * both) + 8ms), least, 20.0));
-  Readings readings;
-  SharedGpuWatch watch(meter);
-  // A busy host takes longer than planned. Only the clock may end this early, never the ratios.
-  for (int i = 0; i < repetitions && (i < least || Clock::now() < deadline); ++i) {
-    watch.glance();
-    readings.merge(compare_in_pairs(first, second, candidates, budget / repetitions));
+  const Settings& settings = meter.settings();
+  Subject first(meter, a);
+  Subject second(meter, b);
+  const Duration for_study = settings.budget ? *settings.budget / 8 : 1s;
+  Duration spent{};
+  for (Subject* side : {&first, &second}) {
+    const auto begin = study(*side, for_study, side == &first);
+    spent += Clock::now() - begin;
   }
-  watch.finish(readings);
+  Comparison comparison(first, second, candidates);
+  const Duration usual =
+      std::max(std::clamp<Duration>(1000 * comparison.both(&Behaviour::complete), 600ms, 4s),
+               std::min<Duration>(3.2 * comparison.least_round(true), 14s));
+  const Duration budget =
+      settings.budget ? std::max<Duration>((0.9 * *settings.budget) - spent, 1ms) : usual;
+  if (meter.config().on_plan) {
+    meter.config().on_plan(settings.calls ? static_cast<double>(first.calls_left()) *
+                                                comparison.both(&Behaviour::pace)
+                                          : budget);
+  }
+
+  SharedGpuCheck shared(meter);
+  const auto least = static_cast<double>(min_values_for_interval(candidates));
+  const Duration for_pairs = 0.65 * budget;
+  const bool has_pairs =
+      comparison.suits_short_pairs() && least * comparison.cost_of_short_pairs() < for_pairs;
+  if (settings.calls) {
+    take_counted_turns(comparison, first, second, *settings.calls);
+  } else {
+    take_timed_turns(comparison, meter, has_pairs ? budget - for_pairs : budget, !has_pairs);
+  }
+  // The loops may have shown that the calls differ after all.
+  if (has_pairs && !comparison.suits_short_pairs()) {
+    comparison = Comparison(first, second, candidates);
+    take_timed_turns(comparison, meter, for_pairs, true);
+  } else if (has_pairs) {
+    const auto repetitions = static_cast<int>(
+        std::clamp(for_pairs / comparison.cost_of_short_pairs(), least, std::max(least, 20.0)));
+    const auto deadline = Clock::now() + (settings.budget ? for_pairs : 2 * for_pairs);
+    for (int i = 0; i < repetitions && (i < least || Clock::now() < deadline); ++i) {
+      shared.look();
+      comparison.take_short_pairs(for_pairs / repetitions);
+    }
+  }
+  Readings readings = comparison.finish();
+  shared.finish(readings);
+  readings.add("calls", Side::host, static_cast<double>(b.calls_made()), Unit::ratio);
+  readings.add("baseline_calls", Side::host, static_cast<double>(a.calls_made()), Unit::ratio);
   return readings;
 }
 

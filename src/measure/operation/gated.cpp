@@ -1,161 +1,205 @@
 #include "measure/operation/gated.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <thread>
 
 #include "core/clock_fit.hpp"
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
-#include "device/nvtx.hpp"
-#include "measure/sampling.hpp"
+#include "measure/operation/recorded_calls.hpp"
 
 namespace launchbench {
 
 using namespace std::chrono_literals;
+using recorder::Stretch;
 
 namespace {
 
-constexpr const char* timed_out = "the gate timed out after 1 s, because the host was held up";
-
-std::optional<std::string> obstacle_to_events(const Behaviour& behaviour) {
-  if (behaviour.queues_nothing) return "there is no work to put between the two events";
-  if (behaviour.stalls.waits >= 0.5) return "the operation would wait between the two events";
-  if (behaviour.stalls.full_queues >= 0.5) return "the operation does not fit in the queue";
-  if (behaviour.call > 300ms) return "the host takes longer over a call than a gate can be held";
-  return std::nullopt;
-}
-
-Duration between_gated_events(const Subject& subject, RollingGate& gate) {
-  Device& device = subject.meter.device();
-  bool met_a_full_queue = false;
-  for (int tries = 1;; ++tries) {
-    subject.prepare();
-    const Tally tally = gate.time([&] {
-      device.record_before(subject.scope);
-      subject.work.call(1);
-      device.record_after(subject.scope);
-    });
-    // Any roll has come between the events, and is part of their time.
-    if (tally.segments.size() == 1 && !tally.timed_out) return device.elapsed();
-    met_a_full_queue = met_a_full_queue || tally.met(Obstacle::full_queue);
-    if (tries < 5) continue;
-    if (met_a_full_queue) {
-      throw StayedVoid("the operation and its two events do not fit in the queue");
-    }
-    throw StayedVoid(tally.timed_out ? timed_out : "the operation kept stalling behind the gate");
+// A kernel's first launch may wait for the device, and so must not come behind a gate.
+void load_gates(const Subject& subject) {
+  for (const WorkStream& stream : subject.streams.usable()) {
+    const InContext inside(stream.context);
+    if (!the_recorder().load_gate()) throw StayedVoid("the gate's kernel could not be loaded");
   }
 }
 
-void add_once(Readings& readings, const std::optional<std::string>& note) {
-  if (note && std::ranges::count(readings.notes, *note) == 0) readings.notes.push_back(*note);
+class Holding {
+ public:
+  Holding() { the_recorder().begin_hold(); }
+  ~Holding() { the_recorder().end_hold(); }
+  Holding(const Holding&) = delete;
+  Holding& operator=(const Holding&) = delete;
+};
+
+std::vector<Stretch> await_stretches(const Subject& subject) {
+  subject.wait(subject.batch());
+  // A stream that is used for the first time has not been waited for.
+  std::size_t count = 0;
+  bool is_whole = false;
+  const Stretch* stretches = nullptr;
+  for (const auto begin = Clock::now();
+       (stretches = the_recorder().stretches(&count, &is_whole)) == nullptr;) {
+    subject.meter.stop().check();
+    if (Clock::now() - begin > 2s + (4 * subject.batch() * subject.behaviour.complete)) {
+      throw StayedVoid("the work behind the gate did not end");
+    }
+  }
+  if (!is_whole) throw VoidSample("some of the work could not be held");
+  std::vector<Stretch> ended(stretches, stretches + count);
+  if (std::ranges::any_of(ended, &Stretch::is_void)) {
+    throw VoidSample("the gate timed out after 1 s, because the host was held up");
+  }
+  return ended;
+}
+
+// The time that they cover, on the GPU where that is longest.
+DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches) {
+  const auto& foreign = subject.behaviour.foreign_threads;
+  std::erase_if(stretches, [&](const Stretch& each) {
+    return each.work == 0 || std::ranges::count(foreign, each.thread) > 0;
+  });
+  std::ranges::sort(stretches, {}, &Stretch::begin);
+  struct Covered {
+    std::uint64_t until = 0;
+    double time = 0;
+    double sum = 0;
+  };
+  std::map<int, Covered> gpus;
+  DeviceSample sample{.time = {}, .uncertainty = {}, .serial_share = 1, .is_interrupted = false};
+  for (const Stretch& each : stretches) {
+    const auto empty =
+        static_cast<std::uint64_t>(subject.meter.empty_stretch(Duration(each.empty)).count());
+    const std::uint64_t end = std::max(each.begin, each.end - empty);
+    Covered& gpu = gpus[each.gpu];
+    gpu.time += static_cast<double>(end - std::clamp(gpu.until, each.begin, end));
+    gpu.sum += static_cast<double>(end - each.begin);
+    gpu.until = std::max(gpu.until, end);
+    if (gpu.time > sample.time.count()) {
+      sample.time = Duration(gpu.time);
+      sample.serial_share = gpu.time / gpu.sum;
+    }
+    sample.is_interrupted = sample.is_interrupted || each.interrupted;
+  }
+  // The errors of its steps don't all lean one way.
+  sample.uncertainty = step_error(subject.meter) * std::sqrt(static_cast<double>(stretches.size()));
+  return sample;
+}
+
+Duration plain_round_trip(MeterState& meter) {
+  return meter.config().calibration->once("plain round trip", [&] {
+    std::vector<double> times(15);
+    for (double& time : times) {
+      const BesideCaptures beside;
+      const RoundTrip trip = meter.plain().round_trip(1);
+      time = Duration(trip.completed - trip.called).count();
+    }
+    return Duration(median(times));
+  });
+}
+
+DeviceSample time_held_calls(Subject& subject, int calls) {
+  subject.prepare(calls);
+  if (!subject.behaviour.is_recorded) {
+    return cover(subject, hold(subject, [&] {
+                   the_recorder().hold_stream(subject.meter.stream());
+                   subject.work.call(calls);
+                 }));
+  }
+  RecordedCalls recorded(subject);
+  DeviceSample sample = cover(subject, hold(subject, [&] { recorded.call(calls); }));
+  recorded.take();
+  // A copy that waits can't be held. It ran on an idle stream, so its call shows its time.
+  for (const Duration copy : recorded.waiting_copies) {
+    sample.time += std::max<Duration>(copy - plain_round_trip(subject.meter), 0ns);
+  }
+  return sample;
 }
 
 }  // namespace
 
-Duration step_error(Device& device) {
-  const Duration step = device.timer_step();
+std::vector<Stretch> hold(const Subject& subject, const std::function<void()>& calls) {
+  load_gates(subject);
+  {
+    const Holding holding;
+    calls();
+  }
+  return await_stretches(subject);
+}
+
+Duration step_error(const MeterState& meter) {
+  const Duration step = meter.timer_step();
   return is_coarse(step) ? step : 0ns;
 }
 
-DeviceSample sample_device(const Subject& subject, RollingGate& gate, int calls) {
-  for (int tries = 1;; ++tries) {
-    subject.prepare();
-    const Tally tally = gate.time([&] { subject.work.call(calls); });
-    const Stalls& stalls = subject.behaviour.stalls;
-    const bool only_waits = stalls.waits > 0 && stalls.full_queues == 0;
-    const bool was_locked_out =
-        tally.met(Obstacle::driver_lock) || (only_waits && tally.met(Obstacle::full_queue));
-    // On an overloaded host, any caller can seem to poll, and then launch through the gap.
-    const bool may_be_chance = stalls.blocks_every_call()
-                                   ? tally.has_gap() && !stalls.may_poll()
-                                   : was_locked_out || tally.uncertainty(1s) > 0ns;
-    if ((tally.timed_out || may_be_chance) && tries < tries_at_a_sample) continue;
-    if (tally.timed_out) throw StayedVoid(timed_out);
-    const Duration outlasting = subject.behaviour.complete - subject.behaviour.call;
-    const Duration uncertainty = tally.uncertainty(std::max<Duration>(outlasting, 0ns) + 5us) +
-                                 step_error(subject.meter.device());
-    DeviceSample sample{tally.busy() / calls, uncertainty / calls, std::nullopt};
-    if (tally.interrupted) sample.note = shared_gpu_note;
-    if (was_locked_out) {
-      sample.note =
-          "The operation waits in a call that keeps other threads out of the driver, such as a "
-          "copy to pageable memory. The device can't be held just after it, so `device` is less "
-          "exact.";
+DeviceSample sample_device(Subject& subject, int calls) {
+  calls = static_cast<int>(std::clamp<std::int64_t>(subject.calls_left(), 1, calls));
+  const int at_once = subject.needs_preparing() ? 1 : calls;
+  DeviceSample total{};
+  for (int done = 0; done < calls; done += at_once) {
+    const DeviceSample part = retaking([&] { return time_held_calls(subject, at_once); });
+    total = {total.time + (part.time / calls), total.uncertainty + (part.uncertainty / calls),
+             part.serial_share, total.is_interrupted || part.is_interrupted};
+  }
+  return total;
+}
+
+Duration saving_in_a_graph(const Subject& subject) {
+  load_gates(subject);
+  const WorkStream stream = subject.streams.usable().front();
+  const InContext inside(stream.context);
+  const auto launch = [&](bool as_graph) {
+    if (!the_recorder().launch_chain(stream.handle, as_graph))
+      throw StayedVoid("a graph could not be launched");
+  };
+  launch(true);  // which uploads it
+  std::vector<double> savings(3);
+  for (double& saving : savings) {
+    for (const bool as_graph : {false, true}) {
+      const auto take = [&] {
+        return cover(subject, hold(subject, [&] {
+                       the_recorder().hold_stream(stream.handle);
+                       launch(as_graph);
+                     }));
+      };
+      saving += (as_graph ? -1 : 1) * retaking(take).time.count();
     }
-    return sample;
   }
+  // The first kernel of a graph follows the one before it as in a stream.
+  return Duration(std::max(0.0, median(savings)) / (recorder::chain_length - 1));
 }
 
-bool gate_is_interrupted(const MeterState& meter) {
-  // A sample can fit between two of another process's turns. This is longer than a turn.
-  GateRelay relay(meter.device(), GateMode::stream, meter.stop());
-  return relay.hold([] { std::this_thread::sleep_for(longer_than_a_turn); }).interrupted;
+void note_shared_gpu(Readings& readings) {
+  readings.note("shared_gpu",
+                "Another process used the GPU during this measurement, and its turns are part of "
+                "these times.");
 }
 
-SharedGpuWatch::SharedGpuWatch(MeterState& meter) : meter_(meter) {}
-
-void SharedGpuWatch::glance() {
-  if (seen_ || !meter_.device().has_gates()) return;
-  Workload& launch = meter_.device().empty_launch(Scope::stream);
-  seen_ = probe_.look([&] { return launch.round_trip(1); },
-                      [&] { return gate_is_interrupted(meter_); });
-}
-
-void SharedGpuWatch::finish(Readings& readings) {
-  if (!meter_.device().has_gates()) return;
-  if (seen_ || gate_is_interrupted(meter_)) add_once(readings, shared_gpu_note);
-}
-
-Readings time_device(Subject& subject, const Plan& plan, int least) {
-  Behaviour& behaviour = subject.behaviour;
-  if (behaviour.no_device_time) return {};
-  const nvtx::Range range("rolling gate");
-  RollingGate gate(subject.meter.device(), subject.gate_mode(), subject.meter.stop(),
-                   subject.rolling_period(), behaviour.longest_call);
-  std::vector<double> uncertainties;
+bool SharedGpuCheck::gate_is_interrupted() {
   try {
-    Readings readings = sample(
-        subject.meter.config(), plan,
-        [&](Readings& each) {
-          const DeviceSample taken = sample_device(subject, gate, subject.batch());
-          each.add("device", Side::device, taken.time);
-          uncertainties.push_back(taken.uncertainty.count());
-          add_once(each, taken.note);
-        },
-        least);
-    readings.metrics.front().uncertainty = median(uncertainties);
-    return readings;
-  } catch (const StayedVoid& cause) {
-    behaviour.no_device_time = cause.what();
-    return {};
+    // A sample can fit between two of another process's turns. This is longer than a turn.
+    const std::vector<Stretch> stretches = hold(Subject(meter_, meter_.plain()), [&] {
+      the_recorder().hold_stream(meter_.stream());
+      std::this_thread::sleep_for(longer_than_a_turn);
+    });
+    return std::ranges::any_of(stretches, &Stretch::interrupted);
+  } catch (const VoidSample&) {
+    return false;
+  } catch (const StayedVoid&) {
+    return false;
   }
 }
 
-Readings time_gated_events(Subject& subject, const Plan& plan, int least) {
-  Behaviour& behaviour = subject.behaviour;
-  if (!behaviour.no_gated_events) behaviour.no_gated_events = obstacle_to_events(behaviour);
-  if (behaviour.no_gated_events) return {};
-  const nvtx::Range range("gated events");
-  Device& device = subject.meter.device();
-  // The roll is only a way out, for the call that stalls.
-  const Duration patience = std::min<Duration>((2 * behaviour.longest_call) + 3ms, 700ms);
-  RollingGate gate(device, subject.gate_mode(), subject.meter.stop(), patience, 0ns);
-  Subject baseline{subject.meter, device.empty_launch(subject.scope), {}, subject.scope};
-  const double step = step_error(device).count();
-  try {
-    return sample(
-        subject.meter.config(), plan,
-        [&](Readings& readings) {
-          const Duration time = between_gated_events(subject, gate);
-          readings.add("events_gated", Side::device, time).uncertainty = step;
-          readings.add("events_net", Side::device, time - between_gated_events(baseline, gate))
-              .uncertainty = 2 * step;
-        },
-        least);
-  } catch (const StayedVoid& cause) {
-    behaviour.no_gated_events = cause.what();
-    return {};
-  }
+void SharedGpuCheck::look() {
+  if (seen_ || !meter_.has_gates()) return;
+  const BesideCaptures beside;
+  seen_ = probe_.look([&] { return meter_.plain().round_trip(1); },
+                      [&] { return gate_is_interrupted(); });
+}
+
+void SharedGpuCheck::finish(Readings& readings) {
+  if (meter_.has_gates() && (seen_ || gate_is_interrupted())) note_shared_gpu(readings);
 }
 
 }  // namespace launchbench

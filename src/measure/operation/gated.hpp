@@ -1,54 +1,52 @@
-// The metrics that need a gate. If samples stay void, these note why and give no metric.
+// The device's time, from the recorder's long gate.
 #pragma once
 
-#include <optional>
-#include <string>
+#include <functional>
+#include <vector>
 
-#include "core/errors.hpp"
 #include "core/neighbour_probe.hpp"
-#include "launchbench/measure.hpp"
 #include "measure/operation/subject.hpp"
 
 namespace launchbench {
 
-inline constexpr const char* shared_gpu_note =
-    "Another process used the GPU during this measurement, and its turns are part of these times.";
+// Holds the streams that `calls` launches in, lets them go, and waits for the stretches to end.
+// Throws VoidSample if a gate timed out or work escaped.
+std::vector<recorder::Stretch> hold(const Subject& subject, const std::function<void()>& calls);
 
 struct DeviceSample {
   Duration time;
   Duration uncertainty;
-  std::optional<std::string> note;
+  double serial_share;  // of its work's time, which is less than 1 where streams overlap
+  bool is_interrupted;  // by another process
 };
 
 // The device's time for one of that many calls. Throws StayedVoid.
-DeviceSample sample_device(const Subject& subject, RollingGate& gate, int calls);
+DeviceSample sample_device(Subject& subject, int calls);
+
+// How much sooner a kernel follows another in a graph than in the operation's stream.
+Duration saving_in_a_graph(const Subject& subject);
 
 // How far a time between two readings of the device's clock may be off, if its steps are coarse.
 // Events read the same clock.
-Duration step_error(Device& device);
+Duration step_error(const MeterState& meter);
 
-// Whether another process takes a turn on the GPU while a gate is held for a few milliseconds.
-bool gate_is_interrupted(const MeterState& meter);
+void note_shared_gpu(Readings& readings);
 
 // Looks for another process that takes turns on the GPU, between a measurement's repetitions.
-class SharedGpuWatch {
+class SharedGpuCheck {
  public:
-  explicit SharedGpuWatch(MeterState& meter);
+  explicit SharedGpuCheck(MeterState& meter) : meter_(meter) {}
 
-  void glance();
-  // Takes a last and longer look, and adds shared_gpu_note if any look saw one.
+  void look();
+  // Takes a last and longer look, and adds the note if any look saw one.
   void finish(Readings& readings);
 
  private:
+  bool gate_is_interrupted();
+
   MeterState& meter_;
   NeighbourProbe probe_;
   bool seen_ = false;
 };
-
-// One repetition of `device`.
-Readings time_device(Subject& subject, const Plan& plan, int least);
-
-// One repetition of `events_gated` and `events_net`.
-Readings time_gated_events(Subject& subject, const Plan& plan, int least);
 
 }  // namespace launchbench

@@ -1,14 +1,21 @@
 // Instruments disturb each other, so the host clock and each device timing get their own pass.
 #include "measure/operation/latency.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "core/statistics.hpp"
 #include "device/nvtx.hpp"
 #include "launchbench/detail.hpp"
-#include "measure/operation/comparison.hpp"
+#include "measure/operation/device_time.hpp"
+#include "measure/operation/events.hpp"
 #include "measure/operation/gated.hpp"
+#include "measure/operation/notes.hpp"
+#include "measure/operation/pace.hpp"
+#include "measure/operation/pairs.hpp"
 #include "measure/operation/study.hpp"
 #include "measure/sampling.hpp"
 
@@ -18,85 +25,163 @@ using namespace std::chrono_literals;
 
 namespace {
 
-// An operation that fills a pass's budget with a few calls gets one sample, and no warm-up.
-template <class Pass>
-Readings run_pass(Subject& subject, Plan plan, Pass pass) {
-  const bool is_long = 3 * subject.behaviour.complete > plan.budget;
-  if (is_long) plan.warm_up = 0;
-  return pass(subject, plan, is_long ? 1 : 3);
-}
-
 Readings time_round_trips(const Subject& subject, const Plan& plan, int least) {
   const nvtx::Range range("round trip");
   return sample(
       subject.meter.config(), plan,
-      [&](Readings& readings) { add_round_trip(readings, subject.round_trip()); }, least);
-}
-
-Readings time_events(const Subject& subject, const Plan& plan, int least) {
-  const nvtx::Range range("events");
-  Device& device = subject.meter.device();
-  Readings readings = sample(
-      subject.meter.config(), plan,
-      [&](Readings& each) {
-        subject.prepare();
-        device.record_before(subject.scope);
-        subject.work.call(1);
-        device.record_after(subject.scope);
-        if (subject.behaviour.complete > 200ms) subject.await(Scope::stream);
-        each.add("events", Side::both, device.elapsed());
+      [&](Readings& readings) {
+        const auto [call, complete] = time_a_cycle(subject);
+        readings.add("call", Side::host, call);
+        readings.add("complete", Side::both, complete);
       },
       least);
-  readings.metrics.front().uncertainty = step_error(device).count();
-  // Seen under confidential computing. Such samples are kept, not clamped.
-  if (std::ranges::min(readings.metrics.front().repetitions.front()) < 0) {
-    readings.notes.emplace_back("Some event times were negative, so don't trust events here.");
-  }
-  return readings;
 }
+
+// One repetition of the passes that time single calls.
+class Passes {
+ public:
+  // With a fixed number of calls, the budget is in calls. A pass that does not fit its share is
+  // left out, unless `needs_all`.
+  Passes(Subject& subject, Duration budget, bool needs_all)
+      : subject_(subject), budget_(budget), needs_all_(needs_all) {}
+
+  Readings run() {
+    Behaviour& behaviour = subject_.behaviour;
+    try {
+      // The longest: a host has slow spells of some milliseconds, and these are the figures quoted.
+      run_pass({4000, 200}, 0.35, time_round_trips);
+      if (!is_counted()) {
+        behaviour.call = Duration(readings_.figure("call").value);
+        behaviour.complete = Duration(readings_.figure("complete").value);
+      }
+      run_pass({behaviour.is_irregular ? 300 : 8, 1}, behaviour.is_uneven() ? 0.3 : 0.1,
+               time_device);
+      if (fits(0.2)) run_pass({150, 20}, 0.2, time_gated_events);
+      if (fits(0.1)) run_pass({300, 50}, 0.1, time_events);
+      add_ratios();
+      if (behaviour.is_recorded && readings_.find("device") != nullptr && fits(0.2)) {
+        const Duration device(readings_.figure("device").value);
+        readings_.merge(time_cold(subject_, device, is_counted() ? 0ns : 0.2 * budget_));
+      }
+    } catch (const OutOfCalls&) {  // NOLINT(bugprone-empty-catch): the passes so far stand
+    }
+    for (Metric& metric : readings_.metrics) metric.is_mean = behaviour.is_uneven();
+    if (behaviour.is_recorded && subject_.needs_preparing() && !readings_.metrics.empty()) {
+      estimate_pace(readings_, behaviour);
+    }
+    return std::move(readings_);
+  }
+
+ private:
+  [[nodiscard]] bool is_counted() const { return subject_.meter.settings().calls.has_value(); }
+  // Of one sample.
+  [[nodiscard]] Duration cost() const {
+    return subject_.behaviour.cycle * (is_counted() ? Duration(1) : subject_.behaviour.complete);
+  }
+  [[nodiscard]] bool fits(double share) const { return needs_all_ || cost() < 2 * share * budget_; }
+
+  // An operation that fills a pass's budget with a few calls gets one sample, and no warm-up.
+  template <class Pass>
+  void run_pass(Plan plan, double share, Pass pass) {
+    plan.budget = share * budget_;
+    const bool is_long = 3 * cost() > plan.budget;
+    if (is_long) plan.warm_up = 0;
+    if (is_counted()) plan = {std::max(1, static_cast<int>(plan.budget / cost())), 0, 1h};
+    readings_.merge(pass(subject_, plan, is_long ? 1 : 3));
+  }
+
+  // In pairs with the plain launch, where there are calls to spare for that.
+  void add_ratios() {
+    const bool is_long = subject_.behaviour.is_recorded && 8 * cost() > budget_;
+    if (!is_long && !is_counted() && !subject_.behaviour.is_uneven()) {
+      readings_.merge(ratios_to_plain(subject_, 0.25 * budget_));
+      return;
+    }
+    const Readings plain = time_round_trips({subject_.meter, subject_.meter.plain()}, {20, 5}, 3);
+    for (const Metric& each : plain.metrics) {
+      readings_.add(each.name + "_ratio", each.side,
+                    readings_.figure(each.name).value / summarise(each).value, Unit::ratio);
+    }
+  }
+
+  Subject& subject_;
+  Duration budget_;
+  bool needs_all_;
+  Readings readings_;
+};
 
 // A new stream's first thousand launches cost the host up to 9% more. They would be most of a short
 // repetition's samples.
-void warm_up_the_stream(const MeterState& meter) {
+void warm_up_the_stream(MeterState& meter) {
   if (meter.settings().brief) return;
   const nvtx::Range range("warm-up");
-  meter.device().empty_launch(Scope::stream).round_trip(1200);
+  meter.plain().round_trip(1200);
 }
 
-void explain(Readings& readings, const Behaviour& behaviour) {
-  std::vector<std::string> notes = notes_on(behaviour);
-  if (behaviour.stalls.waits > 0) {
-    readings.add("waits", Side::host, behaviour.stalls.waits, Unit::ratio).at_least =
-        behaviour.stalls.at_least;
+std::string list_of(std::vector<std::string> names) {
+  constexpr std::size_t most = 5;
+  if (names.size() > most + 1) {
+    names[most] = fmt::format("and {} more", names.size() - most);
+    names.resize(most + 1);
   }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+Readings explained(const Readings& times, const Subject& subject) {
+  const Behaviour& behaviour = subject.behaviour;
+  Readings readings = notes_on(behaviour).merge(times);
+  if (behaviour.is_recorded) readings.merge(counts_of(behaviour));
   const Metric* device = readings.find("device");
-  if (device != nullptr && !behaviour.stalls.blocks_every_call() && behaviour.call > 1ms &&
+  if (device != nullptr && behaviour.waits == 0 && behaviour.call > 1ms &&
       behaviour.call.count() > 2 * summarise(*device).value) {
-    notes.emplace_back(
-        "The host is slow: the call takes as long when the device is held as when it is idle, so "
-        "the time goes on the host's own work.");
+    readings.note("slow_host",
+                  "The host is slow: the call never waits for the device, so its time goes on the "
+                  "host's own work.");
   }
-  if (behaviour.no_device_time) {
-    notes.push_back("No gated metrics: " + *behaviour.no_device_time + ".");
-  } else if (behaviour.no_gated_events) {
-    notes.push_back("No `events_gated` or `events_net`: " + *behaviour.no_gated_events + ".");
+  if (!behaviour.capture_obstacles.empty() && readings.find("as_graph") != nullptr) {
+    readings.note("capture_obstacles",
+                  fmt::format("To capture it as a graph, move these out of it first: {}.",
+                              list_of(behaviour.capture_obstacles)));
   }
-  readings.notes.insert(readings.notes.begin(), notes.begin(), notes.end());
+  if (behaviour.is_recorded && subject.needs_preparing()) {
+    readings.note("pace_estimated",
+                  "Each call was prepared for, untimed, so they could not run in a loop. `pace` is "
+                  "worked out from single calls.");
+  }
+  if (const auto& cause = behaviour.findings.no_device_time) {
+    readings.note("no_device_time", "No gated metrics: " + *cause + ".");
+  } else if (const auto& reason = behaviour.findings.no_gated_events) {
+    readings.note("no_gated_events", "No `events_gated` or `events_net`: " + *reason + ".");
+  }
+  return readings;
 }
 
-Readings time_every_way(Subject& subject, Duration budget) {
-  Behaviour& behaviour = subject.behaviour;
-  // The longest: a host has slow spells of some milliseconds, and these are the figures quoted.
-  Readings readings =
-      run_pass(subject, {.samples = 4000, .budget = 0.35 * budget}, time_round_trips);
-  behaviour.call = Duration(readings.figure("call").value);
-  behaviour.complete = Duration(readings.figure("complete").value);
-  readings.merge(run_pass(subject, {8, 1, 0.1 * budget}, time_device));
-  readings.merge(run_pass(subject, {300, 50, 0.1 * budget}, time_events));
-  readings.merge(run_pass(subject, {150, 20, 0.2 * budget}, time_gated_events));
-  readings.merge(ratios_to_plain(subject, 0.25 * budget));
-  explain(readings, behaviour);
-  return readings;
+Readings pace_within(Subject& subject, Duration budget, int repetitions) {
+  if (subject.needs_preparing()) return {};
+  const Settings& settings = subject.meter.settings();
+  const double fitting = settings.brief ? 20 : budget / subject.behaviour.pace;
+  // One to lead in, and two whole cycles, or one if two would take much too long.
+  const double cycle = subject.behaviour.cycle;
+  const double least = ((cycle * 9 / 8) + 1) * (fitting < cycle ? 1 : 2);
+  const auto calls =
+      static_cast<std::int64_t>(settings.calls ? static_cast<double>(subject.calls_left()) / 2
+                                               : std::clamp(fitting, least, std::max(least, 1e8)));
+  return measure_pace(subject, calls, repetitions);
+}
+
+// The catalogue's operations need no recorder: only their times are unknown.
+Behaviour warm_up_unrecorded(Subject& subject) {
+  const nvtx::Range range("warm-up");
+  (void)subject.round_trip();
+  const Readings trips =
+      time_round_trips(subject, {.samples = 128, .warm_up = 0, .budget = 2ms}, 2);
+  Behaviour behaviour{.call = Duration(trips.figure("call").value),
+                      .complete = Duration(trips.figure("complete").value)};
+  if (!subject.meter.has_gates()) {
+    behaviour.findings.no_gated_events = behaviour.findings.no_device_time =
+        "launches are not asynchronous here";
+  }
+  return behaviour;
 }
 
 }  // namespace
@@ -114,13 +199,16 @@ Readings measure_round_trip(const Operation& operation, cudaStream_t stream) {
 
 Readings measure_latency(Subject& subject) {
   // A long operation varies little for its length, and needs few samples.
-  return time_every_way(subject, subject.behaviour.complete > 200us ? 35ms : 100ms);
+  const Duration budget = subject.behaviour.complete > 200us ? 35ms : 100ms;
+  Readings readings = pace_within(subject, 0.25 * budget, 1);
+  return explained(readings.merge(Passes(subject, budget, true).run()), subject);
 }
 
 Readings measure_latency(const Operation& operation) {
   MeterState meter;
   BoundOperation work = meter.bind(operation);
-  Subject subject{meter, work, study(meter, work, {5ms, 5ms})};
+  Subject subject(meter, work);
+  study(subject, 20ms);
   return measure_latency(subject);
 }
 
@@ -128,31 +216,50 @@ Readings detail::measure_latency(const std::string& key, const Operation& operat
                                  Duration budget) {
   MeterState meter;
   BoundOperation work = meter.bind(operation);
-  const auto find_out = [&] { return study(meter, work, {2ms, 2ms}); };
-  Subject subject{meter, work, meter.config().calibration->once("behaviour in " + key, find_out)};
+  Subject subject(meter, work);
+  subject.behaviour = meter.config().calibration->once("behaviour in " + key,
+                                                       [&] { return warm_up_unrecorded(subject); });
   warm_up_the_stream(meter);
-  return time_every_way(subject, budget);
+  return explained(Passes(subject, budget, true).run(), subject);
 }
 
 Readings measure_within_budget(MeterState& meter, Workload& work) {
-  const std::optional<Duration> given = meter.settings().budget;
-  const auto for_study = given ? StudyBudget{*given / 20, *given / 10} : StudyBudget{8ms};
-  Subject subject{meter, work, study(meter, work, for_study)};
-  const Duration budget =
-      given ? 0.8 * *given : std::clamp<Duration>(300 * subject.behaviour.complete, 80ms, 3s);
-  const int most = meter.settings().repetitions;
-  const auto begin = Clock::now();
-  Readings readings;
-  SharedGpuWatch watch(meter);
-  for (int done = 0; done < most; ++done) {
-    // A 95% interval is worth twice the default budget, and a range is worth any.
-    const bool lacks_interval = std::cmp_less(done, min_values_for_interval());
-    const double spent = (Clock::now() - begin) / budget;
-    if (done >= (given ? 1 : 3) && spent > (lacks_interval && !given ? 2 : 1)) break;
-    watch.glance();
-    readings.merge(time_every_way(subject, 0.8 * budget / most));
+  const Settings& settings = meter.settings();
+  Subject subject(meter, work);
+  const auto begin = study(subject, settings.budget ? *settings.budget / 4 : 2s);
+  const Behaviour& behaviour = subject.behaviour;
+  const Duration usual =
+      std::max(std::clamp<Duration>(300 * behaviour.complete, 80ms, 3s),
+               std::min<Duration>(30 * behaviour.cycle * behaviour.complete, 5s));
+  const auto deadline = settings.budget ? begin + (0.9 * *settings.budget) : Clock::now() + usual;
+  if (meter.config().on_plan) {
+    meter.config().on_plan(settings.calls
+                               ? static_cast<double>(subject.calls_left()) * behaviour.pace
+                               : deadline - Clock::now());
   }
-  watch.finish(readings);
+
+  const int most = settings.repetitions;
+  Readings readings = pace_within(subject, 0.35 * (deadline - Clock::now()), most);
+  const Duration each = settings.calls ? Duration(subject.calls_left()) / most
+                                       : 0.8 * (deadline - Clock::now()) / most;
+  SharedGpuCheck shared(meter);
+  Duration last{};
+  for (int done = 0; done < most && subject.calls_left() > 0; ++done) {
+    // A 95% interval is worth twice the default budget, and a range is worth any.
+    const bool lacks_interval = !settings.budget && std::cmp_less(done, min_values_for_interval());
+    const auto started = Clock::now();
+    if (!settings.calls && done >= (settings.budget ? 1 : 3) &&
+        started + (last / 2) > deadline + (lacks_interval ? usual / 2 : 0ns)) {
+      break;
+    }
+    shared.look();
+    readings.merge(Passes(subject, each, done == 0).run());
+    last = Clock::now() - started;
+  }
+  if (settings.calls) subject.call_until(*settings.calls);
+  shared.finish(readings);
+  readings = explained(readings, subject);
+  readings.add("calls", Side::host, static_cast<double>(work.calls_made()), Unit::ratio);
   return readings;
 }
 

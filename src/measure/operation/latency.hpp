@@ -1,4 +1,4 @@
-// All that is measured of one call of an operation.
+// All that is measured of an operation's calls.
 #pragma once
 
 #include "measure/operation/subject.hpp"
@@ -8,7 +8,7 @@ namespace launchbench {
 // One repetition of the metrics of the public measure_latency, for a studied operation.
 Readings measure_latency(Subject& subject);
 
-// Studies it, and repeats that within the meter's budget.
+// Studies it, and repeats that within the meter's budget or its number of calls.
 Readings measure_within_budget(MeterState& meter, Workload& work);
 
 }  // namespace launchbench

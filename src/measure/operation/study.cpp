@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
 #include "device/nvtx.hpp"
+#include "measure/operation/gated.hpp"
+#include "measure/operation/recorded_calls.hpp"
+#include "os/producers.hpp"
 
 namespace launchbench {
 
@@ -14,120 +18,188 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr std::size_t most_calls_studied = 128;
+// Enough to see a cycle of 50 twice after the warm-up, and a cycle of 1,000 in a quick operation.
+constexpr std::size_t usual_calls = 160;
+constexpr std::size_t most_calls = 4096;
+constexpr Duration least_time = 10ms;
 
-bool other_streams_are_idle(const Subject& subject) {
-  Device& device = subject.meter.device();
-  subject.await(Scope::stream);
-  if (!device.has_context_gates()) return true;
-  device.mark(Scope::context);
-  for (const auto begin = Clock::now(); Clock::now() - begin < 20ms;) {
-    if (device.is_done()) return true;
-  }
-  return device.is_done();
-}
-
-// Returns how many calls fit in the budget.
-std::size_t find_pace(Subject& subject, Duration budget) {
-  const nvtx::Range range("warm-up");
-  Behaviour& behaviour = subject.behaviour;
-  behaviour.complete = 1s;  // for all that is known, so that a wait can be stopped
-  const RoundTrip first = subject.round_trip();  // may load, compile or tune
-  behaviour.complete = first.completed - first.called;
-  const std::size_t most = subject.meter.settings().brief ? 8 : most_calls_studied;
-  std::vector<double> calls;
-  std::vector<double> completes;
-  for (auto begin = Clock::now();
-       calls.size() < 2 || (calls.size() < most && Clock::now() - begin < budget);) {
-    subject.meter.stop().check();
-    const RoundTrip trip = subject.round_trip();
-    behaviour.complete = trip.completed - trip.called;
-    if (!calls.empty() && 3 * behaviour.complete.count() < std::ranges::min(completes)) {
-      calls.clear();  // those were still compiling or tuning
-      completes.clear();
-      begin = Clock::now();
+// Those that queue work while the operation is not being called.
+std::vector<recorder::Id> find_foreign_threads(MeterState& meter) {
+  Recording& recording = meter.recording();
+  recording.take();
+  const Wanted calls(recorder::Feature::calls);
+  std::this_thread::sleep_for(2ms);
+  std::vector<recorder::Id> threads;
+  for (const Record& record : recording.take()) {
+    if (is_work(record.kind) && std::ranges::count(threads, record.thread) == 0) {
+      threads.push_back(record.thread);
     }
-    calls.push_back(Duration(trip.returned - trip.called).count());
-    completes.push_back(behaviour.complete.count());
   }
-  behaviour.call = Duration(median(calls));
-  behaviour.longest_call = Duration(std::ranges::max(calls));
-  behaviour.complete = Duration(median(completes));
-  return calls.size();
+  return threads;
 }
 
-std::string how_often(double rate, bool at_least) {
-  const std::string bound = at_least ? "at least " : "";
-  if (rate < 0.75) return fmt::format("{}once in every {:.0f} calls", bound, 1 / rate);
-  return bound + (rate < 1.5 ? "once" : fmt::format("{:.0f} times", rate)) + " in each call";
+struct Loop {
+  std::vector<CallCounts> calls;
+  std::vector<double> host_times;
+  Duration pace{};
+};
+
+// That many calls, and then a wait for their work.
+Loop run_loop(Subject& subject, RecordedCalls& recorded, std::int64_t count) {
+  Loop loop;
+  const auto add = [&] {
+    for (CallCounts& each : recorded.take()) loop.calls.push_back(std::move(each));
+  };
+  const auto begin = Clock::now();
+  for (std::int64_t i = 0; i < count; ++i) {
+    subject.meter.stop().check();
+    if (subject.needs_preparing()) {
+      add();
+      subject.prepare();
+    }
+    const RoundTrip trip = recorded.call();
+    loop.host_times.push_back(Duration(trip.returned - trip.called).count());
+  }
+  add();
+  subject.streams.poll(subject.meter.stop());
+  loop.pace = (Clock::now() - begin) / static_cast<double>(count);
+  return loop;
 }
 
-const char* note_on(OtherStreams others) {
-  switch (others) {
-    case OtherStreams::timed:
-      return "The operation queues work in a stream other than the one it is given, so it was "
-             "timed across all streams.";
-    case OtherStreams::missed:
-      return "The operation queues work in a stream other than the one it is given, and these "
-             "figures miss that work. Timing all streams needs a driver for CUDA 12.5 or later.";
-    case OtherStreams::perhaps_missed:
-      return "The given stream stayed empty. If the operation queues work in a stream other than "
-             "that, these figures miss it. Timing all streams needs a driver for CUDA 12.5 or "
-             "later.";
-    case OtherStreams::busy:
-      return "Other streams were busy with work that is not the operation's, so only the given "
-             "stream was timed. If the operation queues work elsewhere, these figures miss it.";
-    default:
-      return nullptr;
+void make_first_call(Subject& subject, RecordedCalls& recorded, bool may_move) {
+  const Loop loop = run_loop(subject, recorded, 1);
+  subject.behaviour.pace = loop.pace;
+  subject.behaviour.summarise(loop.calls);
+  int current = 0;
+  LAUNCHBENCH_CHECK(cudaGetDevice(&current));
+  const auto& gpus = recorded.work_on_gpus;
+  if (may_move && !gpus.empty() && !gpus.contains(current)) {
+    // NOLINTNEXTLINE(bugprone-std-exception-baseclass)
+    throw WorkIsElsewhere{
+        std::ranges::max_element(gpus, {}, [](auto each) { return each.second; })->first};
   }
+}
+
+std::map<int, std::int64_t> sleeps_of_others(const MeterState& meter) {
+  const auto& threads = meter.config().other_threads;
+  return count_sleeps(threads ? threads() : other_threads_of_this_process());
+}
+
+// A worker sleeps between the items that it makes, so the workers' sleeps keep step with the calls.
+bool has_producer(Subject& subject, const RecordedCalls& recorded,
+                  const std::map<int, std::int64_t>& before, std::size_t calls) {
+  std::map<int, std::int64_t> after = sleeps_of_others(subject.meter);
+  for (const recorder::Id thread : subject.behaviour.foreign_threads) {
+    after.erase(subject.meter.recording().log().thread(thread).tid);
+  }
+  // A thread that launches, as autograd's does, is the operation itself.
+  for (const recorder::Id thread : recorded.launching_threads) {
+    after.erase(subject.meter.recording().log().thread(thread).tid);
+  }
+  std::int64_t sleeps = 0;
+  for (const auto& [task, count] : after)
+    sleeps += count - (before.contains(task) ? before.at(task) : 0);
+  return 2 * sleeps >= static_cast<std::int64_t>(std::max<std::size_t>(calls, 4));
+}
+
+std::vector<std::string> name_obstacles(Subject& subject) {
+  std::vector<std::string> names;
+  for (const CallCounts& call : subject.history) {
+    for (const Record& record : call.obstacles) {
+      const std::string name =
+          fmt::format("{} ({})", subject.meter.stacks()[record.stack].own().brief(),
+                      record.kind == Kind::allocate ? "allocates" : "waits");
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+// Launches can look alike and differ in their arguments. Only the device's time shows that.
+bool device_times_differ(Subject& subject, Duration budget) {
+  constexpr double least_samples = 12;
+  const double fitting = std::min(budget / (subject.behaviour.complete + 50us), 64.0);
+  if (fitting < least_samples || subject.behaviour.queues_nothing()) return false;
+  std::vector<double> times;
+  try {
+    while (static_cast<double>(times.size()) < fitting) {
+      subject.meter.stop().check();
+      const DeviceSample sample = sample_device(subject, 1);
+      if (sample.is_interrupted) return false;
+      times.push_back(sample.time.count());
+    }
+  } catch (const StayedVoid&) {
+    return false;
+  }
+  return mean(times) > (1.1 * median(times)) + 1000;
+}
+
+void warm_up(Subject& subject, RecordedCalls& recorded, Duration budget) {
+  Behaviour& behaviour = subject.behaviour;
+  const Settings& settings = subject.meter.settings();
+  const auto begin = Clock::now();
+  const auto sleeps = sleeps_of_others(subject.meter);
+  std::vector<CallCounts> calls;
+  for (;;) {
+    const Duration spent = Clock::now() - begin;
+    const bool is_enough = calls.size() >= (settings.brief ? 8 : usual_calls) &&
+                           (settings.brief || (spent >= least_time && !behaviour.is_irregular));
+    // The first loops are single calls, any of which may still be compiling.
+    const double fitting = calls.size() < 2 ? 1
+                                            : std::min((budget - spent) / behaviour.pace,
+                                                       static_cast<double>(calls.size()));
+    std::int64_t count =
+        is_enough || calls.size() >= most_calls ? 0 : static_cast<std::int64_t>(fitting);
+    if (settings.calls)
+      count = std::max<std::int64_t>(*settings.calls / 5, 1) - subject.work.calls_made();
+    if (count < 1) break;
+    Loop loop = run_loop(subject, recorded, count);
+    behaviour.pace = loop.pace;
+    behaviour.call = Duration(median(loop.host_times));
+    behaviour.longest_call = Duration(std::ranges::max(loop.host_times));
+    calls.insert(calls.end(), loop.calls.begin(), loop.calls.end());
+    // A compiled function may record a graph in its second call, and replay it in its third.
+    const std::size_t unsettled =
+        std::max(calls.size() / 4, std::min<std::size_t>(2, calls.size() - 1));
+    subject.history.assign(calls.begin() + static_cast<std::ptrdiff_t>(unsettled), calls.end());
+    behaviour.summarise(subject.history);
+  }
+  behaviour.has_producer = has_producer(subject, recorded, sleeps, calls.size());
 }
 
 }  // namespace
 
-Behaviour study(MeterState& meter, Workload& work, StudyBudget budget) {
+Clock::time_point study(Subject& subject, Duration budget, bool is_first) {
   const nvtx::Range range("study");
-  Subject subject{meter, work};
+  MeterState& meter = subject.meter;
   Behaviour& behaviour = subject.behaviour;
-  // Where that waits for nobody else, the warm-up waits for every stream, so no work can pile up.
-  const bool others_were_idle = other_streams_are_idle(subject);
-  subject.scope = others_were_idle ? Scope::context : Scope::stream;
-  std::size_t calls = find_pace(subject, budget.warm_up);
-  if (!meter.device().has_gates()) {
-    behaviour.no_gated_events = behaviour.no_device_time = "launches are not asynchronous here";
-    return behaviour;
+  behaviour.foreign_threads = find_foreign_threads(meter);
+  behaviour.queue_limit = meter.recording().log().shared().queue_limit;
+  Clock::time_point begin;
+  {
+    const Wanted stacks(recorder::Feature::stacks);
+    RecordedCalls recorded(subject);
+    make_first_call(subject, recorded, is_first && meter.config().may_change_gpu);
+    begin = Clock::now();
+    warm_up(subject, recorded, 0.7 * budget);
   }
-  behaviour.other_streams = find_other_streams(subject, others_were_idle);
-  subject.scope = behaviour.scope;
-  if (subject.scope != Scope::stream && !others_were_idle) {
-    calls = find_pace(subject, budget.warm_up);
+  behaviour.other_streams = subject.streams.others();
+  behaviour.capture_obstacles = name_obstacles(subject);
+  behaviour.complete = behaviour.pace + 8us;
+  if (!meter.has_gates()) {
+    behaviour.findings.no_gated_events = behaviour.findings.no_device_time =
+        "launches are not asynchronous here";
+  } else if (!behaviour.is_uneven() && !meter.settings().calls && !meter.settings().brief &&
+             device_times_differ(subject, 0.3 * budget)) {
+    behaviour.is_irregular = behaviour.times_differ = true;
   }
-  // Enough to see twice a wait that comes in every 40th call.
-  const double wanted = std::min(budget.stalls / behaviour.complete, 80.0);
-  if (!meter.settings().brief) calls = std::max(calls, static_cast<std::size_t>(wanted));
-  try {
-    behaviour.stalls = find_stalls(subject, calls);
-  } catch (const StayedVoid& cause) {
-    behaviour.no_gated_events = behaviour.no_device_time = cause.what();
-  }
-  return behaviour;
+  return begin;
 }
 
-std::vector<std::string> notes_on(const Behaviour& behaviour) {
-  std::vector<std::string> notes;
-  if (const char* note = note_on(behaviour.other_streams)) notes.emplace_back(note);
-  if (behaviour.queues_nothing) notes.emplace_back("The operation queued no work on this GPU.");
-  const auto [waits, full_queues, at_least, polls] = behaviour.stalls;
-  if (waits > 0) {
-    notes.push_back(fmt::format("The operation waits for the device {}.{}",
-                                how_often(waits, at_least),
-                                waits >= 0.5 ? " So the call's time includes the device's." : ""));
-  }
-  if (full_queues > 0) {
-    notes.emplace_back(
-        "The operation launches more than the queue holds. If the device falls behind, the full "
-        "queue blocks the host.");
-  }
-  return notes;
+void resume_study(Subject& subject, const Behaviour& known) {
+  subject.behaviour = known;
+  RecordedCalls recorded(subject);
+  run_loop(subject, recorded, known.other_streams > 0 ? known.cycle : 1);
 }
 
 }  // namespace launchbench

@@ -1,29 +1,22 @@
 // Finds out how an operation behaves, before it is timed.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "measure/operation/subject.hpp"
 
 namespace launchbench {
 
-// A slow operation takes the few calls that it needs in any case.
-struct StudyBudget {
-  Duration warm_up = std::chrono::milliseconds(60);
-  Duration stalls = std::chrono::seconds(1);  // for looking at more calls than the warm-up made
+// The first call's work all went to another GPU than the meter's.
+struct WorkIsElsewhere {
+  int gpu;
 };
 
-// Warms it up, and finds its pace, where its work goes, and why it stalls.
-Behaviour study(MeterState& meter, Workload& work, StudyBudget budget = {});
+// Warms it up in a plain loop, and fills in its behaviour. Its first call, which may load, compile
+// or tune, is outside the budget; this returns when that ended. A slow operation takes the few
+// calls that it needs in any case. With a fixed number of calls, it takes a fifth of them.
+// Only a meter's first operation may throw WorkIsElsewhere.
+Clock::time_point study(Subject& subject, Duration budget, bool is_first = true);
 
-// `others_were_idle` says that no other stream had work before the operation was first called.
-OtherStreams find_other_streams(Subject& subject, bool others_were_idle);
-
-// Looks at that many calls, or fewer if they all behave alike. Throws StayedVoid.
-Stalls find_stalls(Subject& subject, std::size_t calls);
-
-// What a reader of any of the operation's rows must know.
-std::vector<std::string> notes_on(const Behaviour& behaviour);
+// For an operation that has been set up anew, and so may have other streams.
+void resume_study(Subject& subject, const Behaviour& known);
 
 }  // namespace launchbench

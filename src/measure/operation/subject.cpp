@@ -6,67 +6,66 @@ namespace launchbench {
 
 using namespace std::chrono_literals;
 
-void Subject::prepare() const {
-  const bool cold = meter.settings().cold_l2;
+namespace {
+
+constexpr Duration long_enough_to_stop = 200ms;
+
+}  // namespace
+
+void Subject::prepare(int count) const {
+  if (calls_left() < count) throw OutOfCalls{};  // NOLINT(bugprone-std-exception-baseclass)
   if (work.has_set_up()) {
     work.set_up();
-    await(scope);
+    WorkStreams(meter.stream()).poll(meter.stop());
+    streams.poll(meter.stop());
   }
-  if (!cold) return;
-  meter.device().empty_l2();
-  meter.device().wait(Scope::stream);
+  if (meter.settings().cold_l2) meter.empty_l2();
 }
 
-void Subject::await(Scope wanted) const {
-  Device& device = meter.device();
-  if (wanted == Scope::context && !device.has_context_gates()) {
-    device.wait(wanted);
-    return;
+void Subject::wait(int count) const {
+  if (behaviour.complete * count > long_enough_to_stop) {
+    streams.poll(meter.stop());
+  } else {
+    streams.wait();
   }
-  const auto poll = [&](Scope marked) {
-    device.mark(marked);
-    for (auto checked = Clock::now(); !device.is_done();) {
-      if (Clock::now() - checked < 20ms) continue;
-      meter.stop().check();
-      checked = Clock::now();
-    }
-  };
-  if (wanted == Scope::library) poll(Scope::stream);
-  poll(wanted);
 }
 
 RoundTrip Subject::round_trip(int count) const {
-  prepare();
-  const bool is_long = behaviour.complete * count > 200ms;
-  if (scope == Scope::stream && !is_long) return work.round_trip(count);
-  RoundTrip trip = work.call(count);
-  if (is_long) {
-    await(scope);
-  } else {
-    meter.device().wait(scope);
+  prepare(count);
+  if (streams.others() == 0 && behaviour.complete * count <= long_enough_to_stop) {
+    return work.round_trip(count);
   }
+  RoundTrip trip = work.call(count);
+  wait(count);
   trip.completed = Clock::now();
   return trip;
 }
 
+void Subject::call_until(std::int64_t total) const {
+  while (work.calls_made() < total) {
+    meter.stop().check();
+    (void)round_trip();
+  }
+}
+
 int Subject::batch() const {
-  if (work.has_set_up() || meter.settings().cold_l2 || behaviour.stalls.blocks_every_call())
-    return 1;
+  if (needs_preparing() || meter.settings().calls) return behaviour.cycle;
   const double by_host = 400us / std::max<Duration>(behaviour.call, 1us);
   const double by_device = 1ms / std::max<Duration>(behaviour.complete, 1us);
-  return static_cast<int>(std::clamp(std::min(by_host, by_device), 1.0, 64.0));
+  const auto calls = static_cast<int>(std::clamp(std::min(by_host, by_device), 1.0, 64.0));
+  return std::max(1, calls / behaviour.cycle) * behaviour.cycle;
 }
 
-GateMode Subject::gate_mode() const {
-  if (scope == Scope::stream) return GateMode::stream;
-  return scope == Scope::library ? GateMode::library : GateMode::context;
-}
-
-Duration Subject::rolling_period() const {
-  // Each wait lasts until the next roll.
-  if (behaviour.stalls.waits > 4 && behaviour.call < behaviour.stalls.waits * 250us) return 250us;
-  // Across the context, a launch can slip past in the middle of a roll, so there are fewer.
-  return scope == Scope::stream ? 1ms : 2ms;
+std::array<Duration, 2> time_a_cycle(const Subject& subject) {
+  std::array<Duration, 2> means{};
+  const auto calls =
+      static_cast<int>(std::clamp<std::int64_t>(subject.calls_left(), 1, subject.behaviour.cycle));
+  for (int i = 0; i < calls; ++i) {
+    const RoundTrip trip = subject.round_trip();
+    means[0] += Duration(trip.returned - trip.called) / calls;
+    means[1] += Duration(trip.completed - trip.called) / calls;
+  }
+  return means;
 }
 
 }  // namespace launchbench

@@ -43,7 +43,7 @@ Readings measure_burst(Subject& subject, int launches) {
 Readings measure_burst(const Operation& operation, int launches) {
   MeterState meter;
   BoundOperation work = meter.bind(operation);
-  Subject subject{meter, work};
+  Subject subject(meter, work);
   return measure_burst(subject, launches);
 }
 

@@ -81,15 +81,15 @@ Readings measure_depth(const MeterConfig& config, const std::vector<Operation>& 
     throw std::invalid_argument("a depth needs at least one operation and one stream");
   }
   GatedStreams queue(operations, static_cast<std::size_t>(streams));
-  const Duration round = std::max(
-      queue.rehearse(), known.other_streams == OtherStreams::unused ? 0ns : known.complete);
+  const Duration round =
+      std::max(queue.rehearse(), known.other_streams == 0 ? 0ns : known.complete);
   Trials plan{.cap = cap_for(round, static_cast<std::size_t>(streams)),
               .count = config.settings.brief ? 1 : 3};
   if (round > 200us) {
     queue.warm_streams();
     plan.calls_past_limit = static_cast<std::size_t>(25ms / round);
-    plan.patience =
-        std::max<Duration>(100ms, known.stalls.blocks_every_call() ? 0ns : 2 * known.longest_call);
+    plan.patience = std::max<Duration>(
+        100ms, known.waits_in_most_calls() || known.overflows() ? 0ns : 2 * known.longest_call);
     plan.longest_repeated = 200ms;
   } else {
     plan.haste = 3ms;

@@ -6,7 +6,7 @@
 #include "core/errors.hpp"
 #include "device/nvtx.hpp"
 #include "launchbench/error.hpp"
-#include "measure/gates/blocked_host.hpp"
+#include "measure/queue/blocked_host.hpp"
 
 namespace launchbench {
 

@@ -90,37 +90,40 @@ Json graph_pays(const std::map<int, Json>& graphs) {
           {"largest_replays", pays ? Json(replays_to_repay(largest)) : Json()}};
 }
 
-// Back to back, host and device overlap, and the slower sets the pace. A call that is only just the
-// longer may have been held up by the device, and a faster host would gain next to nothing. A call
-// that waits overlaps with no other, and its own time includes the device's: there the host limits
-// if the device idles for a quarter of the time or more.
+// The device is the limit if its work fills the pace. Where every call waits, the device must idle
+// for at least a round trip, so three quarters is enough.
 Json limit_of(const Json& measurement) {
   const Json metrics = measurement.value("metrics", Json::object());
-  if (!metrics.contains("device") || !metrics.contains("call") || !metrics.contains("complete")) {
-    return {};
+  for (const char* needed : {"pace", "device", "call", "complete"}) {
+    if (!metrics.contains(needed)) return {};
   }
-  const bool waits = metrics.contains("waits") && value_of(metrics, "waits") >= 0.5;
-  const Json& host = metrics[waits ? "complete" : "call"];
-  const auto bar = [&](const char* end) {
-    return (waits ? 0.75 : 0.95) * host.at(end).get<double>();
+  const auto end_of = [&](const char* name, const char* end) {
+    const double doubt = metrics[name].value("uncertainty", 0.0);
+    return metrics[name].at(end).get<double>() + (std::string_view(end) == "low" ? -doubt : doubt);
   };
-  const Json& device = metrics["device"];
-  const double time = device.at("value");
-  const double doubt = device.value("uncertainty", 0.0);
-  const double pace = std::max(host.at("value").get<double>(), time);
+  const bool waits = metrics.contains("waiting_share") && value_of(metrics, "waiting_share") >= 0.5;
+  const double bar = waits ? 0.75 : 0.9;
+  const double pace = value_of(metrics, "pace");
+  const double device = value_of(metrics, "device");
   // Work that the host never delays can't take longer than a whole round trip.
-  const bool is_too_long = device.at("low").get<double>() - doubt >
-                           (1.1 * metrics["complete"].at("high").get<double>()) + 5000;
-  const double highest_bar = waits ? bar("high") : host.at("high").get<double>();
-  const bool overlaps = device.at("low").get<double>() - doubt <= highest_bar &&
-                        bar("low") <= device.at("high").get<double>() + doubt;
-  return {{"limit", time < bar("value") ? "host" : "device"},
+  const bool is_too_long = end_of("device", "low") > (1.1 * end_of("complete", "high")) + 5000;
+  const bool overlaps = end_of("device", "low") <= bar * end_of("pace", "high") &&
+                        bar * end_of("pace", "low") <= end_of("device", "high");
+  const double least =
+      metrics.contains("as_graph") ? std::max(end_of("as_graph", "low"), device / 20) : device;
+  const Json without_waits =
+      metrics.contains("blocked") && device > 0
+          ? Json(std::max(1.0, pace / std::max(pace - value_of(metrics, "blocked"), device)))
+          : Json();
+  return {{"limit", device < bar * pace ? "host" : "device"},
           {"is_close", overlaps || is_too_long || is_disturbed(measurement)},
           {"device_exceeds_complete", is_too_long},
+          {"pace_ns", metrics["pace"].at("value")},
           {"call_ns", metrics["call"].at("value")},
-          {"device_ns", device.at("value")},
+          {"device_ns", metrics["device"].at("value")},
           {"complete_ns", metrics["complete"].at("value")},
-          {"speedup_at_most", time > 0 ? Json(pace / time) : Json()}};
+          {"speedup_at_most", device > 0 ? Json(std::max(1.0, pace / least)) : Json()},
+          {"speedup_without_waits", without_waits}};
 }
 
 // A finding for each mechanism, best first: the slower of host and device sets its pace.

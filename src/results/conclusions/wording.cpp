@@ -45,24 +45,37 @@ std::string word_graph_pays(const Json& figures) {
   return sentence + ".";
 }
 
-std::string word_limit(const Json& figures) {
-  if (figures.at("speedup_at_most").is_null()) return "It gives the device nothing to do.";
-  if (figures.at("device_exceeds_complete")) {
-    return "Its time on the device exceeds that of a whole call, so which side limits it is in "
-           "doubt. Its calls may differ in length, or the device may wait for a host function.";
-  }
+std::string word_the_slower_side(const Json& figures) {
   const char* close = figures.at("is_close") ? " probably" : "";
   const double speedup = figures["speedup_at_most"];
   if (figures.at("limit") == "host") {
     return fmt::format(
-        "The host{} limits it: if the host were never late, it would run at most {} times as fast.",
+        "The host{} limits it: if the host were never late, as with a graph, it would run at most "
+        "{} times as fast.",
         close, format_value(speedup, "ratio"));
   }
   if (speedup < 1.01) {
     return fmt::format("The device{} limits it: a faster host would gain nothing.", close);
   }
-  return fmt::format("The device{} limits it: a faster host would gain {:.0f}% at most.", close,
-                     std::ceil(100 * (speedup - 1)));
+  return fmt::format(
+      "The device{} limits it: a faster host, or a graph, would gain {:.0f}% at most.", close,
+      std::ceil(100 * (speedup - 1)));
+}
+
+std::string word_limit(const Json& figures) {
+  if (figures.at("speedup_at_most").is_null()) return "It gives the device nothing to do.";
+  if (figures.at("device_exceeds_complete")) {
+    return "Its time on the device exceeds that of a whole call, so which side limits it is in "
+           "doubt. Its calls may differ in length.";
+  }
+  const Json& gain = figures.at("speedup_without_waits");
+  if (gain.is_null()) return word_the_slower_side(figures);
+  if (gain < 1.05)
+    return word_the_slower_side(figures) + " Removing its waits alone would gain under 5%.";
+  return fmt::format(
+      "{} Host and device take turns because it waits: without the waits it would run about {} "
+      "times as fast.",
+      word_the_slower_side(figures), format_value(gain, "ratio"));
 }
 
 std::string word_ratio(const std::string& what, const Json& ratio) {
@@ -76,6 +89,10 @@ std::string word_ratio(const std::string& what, const Json& ratio) {
   if (ratio.at("verdict") == "better") {
     return fmt::format("B's {} is {}% shorter ({} to {}).", what, percent(1 - value),
                        percent(1 - high), percent(1 - low));
+  }
+  if (ratio["verdict"] == "worse" && value >= 3) {
+    return fmt::format("B's {} is {} times as long ({} to {}).", what, format_value(value, "ratio"),
+                       format_value(low, "ratio"), format_value(high, "ratio"));
   }
   if (ratio["verdict"] == "worse") {
     return fmt::format("B's {} is {}% longer ({} to {}).", what, percent(value - 1),
@@ -123,7 +140,8 @@ std::vector<std::string> word_comparison(const Json& measurement) {
   const Json metrics = measurement.value("metrics", Json::object());
   std::vector<std::string> sentences;
   for (const auto& [name, what] :
-       {std::pair{"call_ratio", "call"}, std::pair{"device_ratio", "time on the device"},
+       {std::pair{"pace_ratio", "time for a call in a loop"}, std::pair{"call_ratio", "call"},
+        std::pair{"device_ratio", "time on the device"},
         std::pair{"complete_ratio", "time to complete"}}) {
     if (metrics.contains(name) && metrics[name].contains("verdict")) {
       sentences.push_back(word_ratio(what, metrics[name]));

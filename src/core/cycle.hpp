@@ -1,0 +1,14 @@
+// Whether an operation's calls are all alike, or repeat in a cycle.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace launchbench {
+
+// The shortest period with which the values repeat, if it is seen twice. 1 if they are all equal.
+std::optional<std::size_t> find_cycle(std::span<const std::uint64_t> values);
+
+}  // namespace launchbench

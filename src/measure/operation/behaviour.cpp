@@ -1,0 +1,32 @@
+#include "measure/operation/behaviour.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "core/cycle.hpp"
+
+namespace launchbench {
+
+void Behaviour::summarise(std::span<const CallCounts> calls) {
+  std::vector<std::uint64_t> signatures;
+  signatures.reserve(calls.size());
+  for (const CallCounts& each : calls) signatures.push_back(each.signature);
+  const std::optional<std::size_t> period = find_cycle(signatures);
+  is_recorded = true;
+  is_irregular = !period || times_differ;
+  cycle = static_cast<int>(period.value_or(1));
+
+  calls = calls.last(calls.size() - (calls.size() % period.value_or(1)));
+  const auto mean_of = [&](auto count) {
+    double sum = 0;
+    for (const CallCounts& each : calls) sum += std::invoke(count, each);
+    return sum / static_cast<double>(std::max<std::size_t>(1, calls.size()));
+  };
+  launches = mean_of(&CallCounts::launches);
+  operations = mean_of(&CallCounts::operations);
+  waits = mean_of(&CallCounts::waits);
+  allocations = mean_of(&CallCounts::allocations);
+  waiting_share = mean_of([](const CallCounts& each) { return std::min(each.waits, 1); });
+}
+
+}  // namespace launchbench

@@ -1,0 +1,97 @@
+#include "measure/operation/device_time.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "core/statistics.hpp"
+#include "device/nvtx.hpp"
+#include "measure/operation/gated.hpp"
+#include "measure/sampling.hpp"
+
+namespace launchbench {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+void add_as_graph(Readings& readings, Subject& subject, const DeviceSample& sample) {
+  const Behaviour& behaviour = subject.behaviour;
+  if (behaviour.operations == 0) return;
+  if (!subject.saving_in_a_graph) subject.saving_in_a_graph = saving_in_a_graph(subject);
+  const Duration saved = std::min(
+      *subject.saving_in_a_graph * std::max(0.0, (behaviour.operations * sample.serial_share) - 1),
+      0.9 * sample.time);
+  // Real kernels' gaps differ from the empty ones' that the saving is measured on.
+  readings.add("as_graph", Side::device, sample.time - saved).uncertainty =
+      (sample.uncertainty + (saved / 8) + (sample.time / 50)).count();
+}
+
+// How much longer a call's work takes with the cache empty, for each call of a cycle.
+Duration cost_of_an_empty_cache(Subject& subject) {
+  const int cycle = subject.behaviour.cycle;
+  Duration cold{};
+  Duration warm{};
+  for (int i = 0; i < cycle; ++i) {
+    subject.meter.empty_l2();
+    cold += sample_device(subject, 1).time;
+  }
+  for (int i = 0; i < cycle; ++i) warm += sample_device(subject, 1).time;
+  return (cold - warm) / cycle;
+}
+
+}  // namespace
+
+Readings time_device(Subject& subject, const Plan& plan, int least) {
+  Behaviour::Findings& findings = subject.behaviour.findings;
+  if (findings.no_device_time) return {};
+  const nvtx::Range range("long gate");
+  std::vector<double> uncertainties;
+  try {
+    Readings readings = sample(
+        subject.meter.config(), plan,
+        [&](Readings& each) {
+          const DeviceSample taken = sample_device(subject, subject.batch());
+          each.add("device", Side::device, taken.time);
+          add_as_graph(each, subject, taken);
+          uncertainties.push_back(taken.uncertainty.count());
+          if (taken.is_interrupted) note_shared_gpu(each);
+        },
+        least);
+    readings.metrics.front().uncertainty = median(uncertainties);
+    return readings;
+  } catch (const StayedVoid& cause) {
+    findings.no_device_time = cause.what();
+    return {};
+  }
+}
+
+Readings time_cold(Subject& subject, Duration device, Duration budget) {
+  const Behaviour& behaviour = subject.behaviour;
+  std::optional<bool>& matters = subject.behaviour.findings.cache_matters;
+  // A set-up would fill the cache again.
+  if (matters == false || subject.needs_preparing() || behaviour.queues_nothing()) return {};
+  const nvtx::Range range("cold cache");
+  const double fitting = budget / (2 * behaviour.cycle * (behaviour.complete + 100us));
+  // Filling the whole cache from memory takes well under a millisecond.
+  if (fitting < 1 && device > 10ms) return {};
+  std::vector<double> costs(
+      static_cast<std::size_t>(std::clamp(fitting, 1.0, matters ? 3.0 : 7.0)));
+  try {
+    for (double& cost : costs) cost = cost_of_an_empty_cache(subject).count();
+  } catch (const StayedVoid&) {
+    matters = false;
+  } catch (const CudaError& error) {
+    if (error.status() != cudaErrorMemoryAllocation && error.status() != cudaErrorNotSupported)
+      throw;
+    cudaGetLastError();
+    matters = false;
+  }
+  if (!matters) matters = median(costs) > 0.1 * device.count();
+  Readings readings;
+  for (const double cost : costs) {
+    if (*matters) readings.add("device_cold", Side::device, device + Duration(cost));
+  }
+  return readings;
+}
+
+}  // namespace launchbench

@@ -1,0 +1,151 @@
+#include "measure/operation/events.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "device/nvtx.hpp"
+#include "measure/operation/gated.hpp"
+#include "measure/sampling.hpp"
+
+namespace launchbench {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+// Both are in the first stream. The others start after the first event, and end before the second.
+class EventsAround {
+ public:
+  explicit EventsAround(const Subject& subject) : streams_(subject.streams.usable()) {
+    const InContext inside(streams_.front().context);
+    events_.resize(2);
+  }
+
+  void hold_streams() const {
+    for (const WorkStream& stream : streams_) {
+      const InContext inside(stream.context);
+      the_recorder().hold_stream(stream.handle);
+    }
+  }
+  void around(const std::function<void()>& calls) const {
+    const WorkStream& first = streams_.front();
+    record(events_[0]);
+    for (const WorkStream& other : std::span(streams_).subspan(1)) await(other, events_[0]);
+    calls();
+    for (const WorkStream& other : std::span(streams_).subspan(1)) {
+      await(first, other.record_event(cudaEventDisableTiming));
+    }
+    record(events_[1]);
+  }
+  [[nodiscard]] Duration elapsed() const { return time_between(events_[0], events_[1]); }
+  [[nodiscard]] const std::vector<WorkStream>& streams() const { return streams_; }
+
+ private:
+  void record(cudaEvent_t event) const {
+    const InContext inside(streams_.front().context);
+    check(cudaEventRecord(event, streams_.front().handle), "the operation");
+  }
+  static void await(const WorkStream& stream, const Event& event) {
+    const InContext inside(stream.context);
+    LAUNCHBENCH_CHECK(cudaStreamWaitEvent(stream.handle, event, 0));
+  }
+
+  std::vector<WorkStream> streams_;
+  std::vector<Event> events_;
+};
+
+std::optional<std::string> obstacle_to_events(const Subject& subject) {
+  const Behaviour& behaviour = subject.behaviour;
+  if (behaviour.queues_nothing()) return "there is no work to put between the two events";
+  if (behaviour.waits_in_most_calls()) return "the operation would wait between the two events";
+  if (behaviour.overflows()) return "the operation does not fit in the queue";
+  if (subject.streams.are_short_lived()) return "the operation destroys the streams that it uses";
+  return std::nullopt;
+}
+
+// Empty if the gates had to be opened in the middle, as for a host function or a long call.
+std::optional<Duration> between_gated_events(const Subject& subject, const EventsAround& events,
+                                             const std::function<void()>& call) {
+  std::optional<Wanted> recorded;
+  if (subject.behaviour.is_recorded) recorded.emplace(recorder::Feature::calls);
+  const auto stretches = hold(subject, [&] {
+    events.hold_streams();
+    events.around(call);
+  });
+  if (recorded) subject.meter.recording().take();
+  return stretches.size() == events.streams().size() ? std::optional(events.elapsed())
+                                                     : std::nullopt;
+}
+
+void add_gated_sample(Readings& readings, Subject& subject, const EventsAround& events) {
+  const WorkStream& stream = events.streams().front();
+  const Operation empty = plain_launch();
+  const auto launch_empty = [&] {
+    const InContext inside(stream.context);
+    empty.submit(stream.handle);
+  };
+  const double step = step_error(subject.meter).count();
+  subject.prepare();
+  const auto time = between_gated_events(subject, events, [&] { subject.work.call(1); });
+  const auto baseline = time ? between_gated_events(subject, events, launch_empty) : std::nullopt;
+  if (time && baseline) {
+    readings.add("events_gated", Side::device, *time).uncertainty = step;
+    readings.add("events_net", Side::device, *time - *baseline).uncertainty = 2 * step;
+    return;
+  }
+  // The gates' own stamps read the same clock as events, and don't mind being opened.
+  BoundOperation plain([&](cudaStream_t /*given*/) { launch_empty(); }, subject.meter.stream());
+  Subject of_plain(subject.meter, plain);
+  of_plain.behaviour.is_recorded = subject.behaviour.is_recorded;
+  readings
+      .add("events_net", Side::device,
+           sample_device(subject, 1).time - sample_device(of_plain, 1).time)
+      .uncertainty = 2 * step;
+}
+
+}  // namespace
+
+Readings time_events(Subject& subject, const Plan& plan, int least) {
+  if (subject.streams.are_short_lived()) return {};
+  const nvtx::Range range("events");
+  const EventsAround events(subject);
+  Readings readings = sample(
+      subject.meter.config(), plan,
+      [&](Readings& each) {
+        for (int i = 0; i < subject.behaviour.cycle; ++i) {
+          subject.prepare();
+          events.around([&] { subject.work.call(1); });
+          if (subject.behaviour.complete > 200ms) subject.wait();
+          each.add("events", Side::both, events.elapsed());
+        }
+      },
+      least);
+  readings.metrics.front().uncertainty = step_error(subject.meter).count();
+  // Seen under confidential computing. Such samples are kept, not clamped.
+  if (std::ranges::min(readings.metrics.front().repetitions.front()) < 0) {
+    readings.note("negative_events", "Some event times were negative, so don't trust events here.");
+  }
+  return readings;
+}
+
+Readings time_gated_events(Subject& subject, const Plan& plan, int least) {
+  std::optional<std::string>& obstacle = subject.behaviour.findings.no_gated_events;
+  if (!obstacle) obstacle = obstacle_to_events(subject);
+  if (obstacle) return {};
+  const nvtx::Range range("gated events");
+  const EventsAround events(subject);
+  try {
+    return sample(
+        subject.meter.config(), plan,
+        [&](Readings& readings) {
+          for (int i = 0; i < subject.behaviour.cycle; ++i)
+            add_gated_sample(readings, subject, events);
+        },
+        least);
+  } catch (const StayedVoid& cause) {
+    obstacle = cause.what();
+    return {};
+  }
+}
+
+}  // namespace launchbench

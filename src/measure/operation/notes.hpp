@@ -1,0 +1,17 @@
+// What a reader must know of how an operation behaves.
+#pragma once
+
+#include <string>
+
+#include "measure/operation/behaviour.hpp"
+
+namespace launchbench {
+
+// For any of its rows. Each note begins with the label.
+Readings notes_on(const Behaviour& behaviour, const std::string& label = "");
+
+// One repetition of `launches`, `waits` and `allocations`, and where calls differ of `cycle` and
+// `waiting_share`.
+Readings counts_of(const Behaviour& behaviour);
+
+}  // namespace launchbench

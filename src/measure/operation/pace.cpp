@@ -1,0 +1,179 @@
+#include "measure/operation/pace.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/statistics.hpp"
+#include "device/nvtx.hpp"
+#include "measure/operation/recorded_calls.hpp"
+
+namespace launchbench {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+// Where each block ends, on the host's clock and in each stream.
+class Marks {
+ public:
+  explicit Marks(const Subject& subject) : subject_(subject) {
+    if (!subject.behaviour.queues_nothing() && !subject.streams.are_short_lived()) {
+      streams_ = subject.streams.usable();
+    }
+    events_.resize(streams_.size());
+  }
+
+  void add() {
+    if (subject_.streams.are_short_lived()) subject_.streams.wait();
+    if (subject_.streams.are_short_lived() ||
+        (!streams_.empty() && subject_.streams.usable() != streams_)) {
+      streams_.clear();
+      subject_.streams.wait();
+    }
+    for (std::size_t i = 0; i < streams_.size(); ++i)
+      events_[i].push_back(streams_[i].record_event());
+    host_.push_back(Clock::now());
+  }
+
+  // In the stream that takes longest over them all. Another may only be following the host.
+  [[nodiscard]] std::vector<Duration> blocks() const {
+    std::vector<Duration> longest;
+    for (std::size_t stream = 0; stream < std::max<std::size_t>(1, streams_.size()); ++stream) {
+      std::vector<Duration> times;
+      for (std::size_t i = 1; i < host_.size(); ++i) {
+        times.push_back(streams_.empty()
+                            ? host_[i] - host_[i - 1]
+                            : time_between(events_[stream][i - 1], events_[stream][i]));
+      }
+      if (longest.empty() || sum(times) > sum(longest)) longest = times;
+    }
+    return longest;
+  }
+
+ private:
+  static Duration sum(const std::vector<Duration>& times) {
+    return std::reduce(times.begin(), times.end());
+  }
+
+  const Subject& subject_;
+  std::vector<WorkStream> streams_;
+  std::vector<std::vector<Event>> events_;
+  std::vector<Clock::time_point> host_;
+};
+
+// A slow operation's calls are counted one by one, which may show a cycle that the study was too
+// short for. A quick one's go in batches, between which the clock's reads cost nothing to speak of.
+int batch_in_a_loop(const Behaviour& behaviour) {
+  return behaviour.pace > 200us ? 1
+                                : static_cast<int>(5ms / std::max<Duration>(behaviour.pace, 1us));
+}
+
+void learn_from(Subject& subject, const std::vector<CallCounts>& counts, bool is_one_by_one) {
+  Behaviour& behaviour = subject.behaviour;
+  behaviour.other_streams = subject.streams.others();
+  if (is_one_by_one && behaviour.cycle == 1 && subject.history.size() < 4096) {
+    subject.history.insert(subject.history.end(), counts.begin(), counts.end());
+    behaviour.summarise(subject.history);
+    return;
+  }
+  double calls = 0;
+  double launches = 0;
+  double waits = 0;
+  for (const CallCounts& each : counts) {
+    calls += each.calls;
+    launches += each.launches;
+    waits += each.waits;
+  }
+  const auto differs = [&](double total, double each) {
+    return std::abs(total - (each * calls)) > 0.5;
+  };
+  if (behaviour.is_uneven() ||
+      !(differs(launches, behaviour.launches) || differs(waits, behaviour.waits)))
+    return;
+  behaviour.is_irregular = true;
+  behaviour.launches = launches / calls;
+  behaviour.waits = waits / calls;
+  behaviour.waiting_share = std::max(behaviour.waiting_share, std::min(behaviour.waits, 1.0));
+}
+
+}  // namespace
+
+std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
+  const nvtx::Range range("loop");
+  subject.prepare(static_cast<int>(plan.lead_in + (plan.blocks * plan.calls)));
+  const int batch = batch_in_a_loop(subject.behaviour);
+  RecordedCalls recorded(subject);
+  Marks marks(subject);
+  for (int block = 0; block <= plan.blocks; ++block) {
+    for (std::int64_t left = block == 0 ? plan.lead_in : plan.calls; left > 0; left -= batch) {
+      subject.meter.stop().check();
+      recorded.call(static_cast<int>(std::min<std::int64_t>(left, batch)));
+    }
+    marks.add();
+  }
+  subject.streams.poll(subject.meter.stop());
+  const std::vector<CallCounts> counts = recorded.take();
+
+  std::vector<PaceSample> samples;
+  const auto calls = static_cast<double>(plan.calls);
+  for (const Duration time : marks.blocks()) samples.push_back({time / calls, {}});
+  std::int64_t done = -plan.lead_in;
+  for (const CallCounts& each : counts) {
+    if (done >= 0)
+      samples.at(static_cast<std::size_t>(done / plan.calls)).blocked += each.blocked / calls;
+    done += each.calls;
+  }
+  learn_from(subject, counts, batch == 1);
+  return samples;
+}
+
+std::int64_t whole_cycles(const Subject& subject, double calls) {
+  const int cycle = subject.behaviour.cycle;
+  return std::max<std::int64_t>(1, static_cast<std::int64_t>(calls / cycle)) * cycle;
+}
+
+Readings measure_pace(Subject& subject, std::int64_t calls, int repetitions) {
+  // A loader has batches ready at first, and these calls use them up.
+  const std::int64_t lead_in =
+      std::min((calls / (subject.behaviour.has_producer ? 2 : 8)) + 1, calls - 1);
+  const std::int64_t timed = calls - lead_in;
+  // A mark takes a few microseconds. Short blocks can be joined into cycles that only show later.
+  constexpr double most_blocks = 1000;
+  const std::int64_t each =
+      std::min(timed, whole_cycles(subject, std::max(4ms / subject.behaviour.pace,
+                                                     static_cast<double>(timed) / most_blocks)));
+  const std::vector<PaceSample> blocks =
+      time_loop(subject, {lead_in, each, static_cast<int>(timed / each)});
+
+  auto joined =
+      static_cast<std::size_t>(std::lcm(each, std::int64_t{subject.behaviour.cycle}) / each);
+  joined = std::min(joined, blocks.size());
+  joined *=
+      std::max<std::size_t>(1, blocks.size() / joined / static_cast<std::size_t>(repetitions));
+  if (repetitions == 1) joined = blocks.size() / joined * joined;
+  Readings readings;
+  for (std::size_t first = blocks.size() % joined; first < blocks.size(); first += joined) {
+    Readings repetition;
+    for (const auto& [pace, blocked] : std::span(blocks).subspan(first, joined)) {
+      repetition.add("pace", Side::both, pace).is_mean = true;
+      if (subject.behaviour.waits > 0)
+        repetition.add("blocked", Side::both, blocked).is_mean = true;
+    }
+    readings.merge(repetition);
+  }
+  return readings;
+}
+
+void estimate_pace(Readings& readings, const Behaviour& behaviour) {
+  const auto value = [&](const char* name) {
+    return readings.find(name) ? readings.figure(name).value : 0;
+  };
+  const bool overlaps = !behaviour.waits_in_most_calls() && readings.find("device") != nullptr;
+  readings
+      .add("pace", Side::both,
+           Duration(overlaps ? std::max(value("call"), value("device")) : value("complete")))
+      .is_mean = behaviour.is_uneven();
+}
+
+}  // namespace launchbench

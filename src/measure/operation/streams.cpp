@@ -1,0 +1,97 @@
+#include "measure/operation/streams.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "recording/recording.hpp"
+
+namespace launchbench {
+
+using namespace std::chrono_literals;
+
+Event WorkStream::record_event(unsigned flags) const {
+  const InContext inside(context);
+  Event event(flags);
+  check(cudaEventRecord(event, handle), "the operation");
+  return event;
+}
+
+Duration time_between(cudaEvent_t first, cudaEvent_t second) {
+  const BesideCaptures beside;
+  float milliseconds = 0;
+  check(cudaEventSynchronize(second), "the operation");
+  LAUNCHBENCH_CHECK(cudaEventElapsedTime(&milliseconds, first, second));
+  return Duration(std::round(1e6 * static_cast<double>(milliseconds)));
+}
+
+std::uint32_t WorkStreams::current_destructions() { return the_recorder().destructions(); }
+
+WorkStream WorkStreams::given() const {
+  return {Context(), given_ != nullptr ? given_ : cudaStreamLegacy};
+}
+
+void WorkStreams::add(std::uint64_t stream, bool is_callers) {
+  if (std::ranges::count(added_, stream) > 0 || are_short_lived()) return;
+  added_.push_back(stream);
+  // NOLINTBEGIN(performance-no-int-to-ptr): a record holds handles as numbers
+  WorkStream added{Context(), reinterpret_cast<cudaStream_t>(stream)};
+  if (const std::uint64_t kind = stream % 4; kind != 0) {
+    // The legacy stream follows every thread's own.
+    const bool is_own = kind == recorder::per_thread_stream && is_callers;
+    added = {Context(reinterpret_cast<CUcontext>(stream - kind)),
+             is_own ? cudaStreamPerThread : cudaStreamLegacy};
+  } else if (added.handle != given_) {
+    has_made_streams_ = true;
+    const BesideCaptures beside;
+    if (!are_short_lived()) added.context = Context::of(added.handle);
+  }
+  // NOLINTEND(performance-no-int-to-ptr)
+  if (std::ranges::count(streams_, added) > 0) return;
+  streams_.push_back(added);
+  if (added != given()) ++others_;
+}
+
+int WorkStreams::others() const { return others_; }
+
+bool WorkStreams::are_short_lived() const {
+  return has_made_streams_ && current_destructions() != destructions_;
+}
+
+std::vector<WorkStream> WorkStreams::usable() const {
+  std::vector<WorkStream> streams;
+  if (others_ == 0 || are_short_lived()) return {given()};
+  for (const WorkStream& stream : streams_) {
+    const InContext inside(stream.context);
+    if (!is_capturing(stream.handle)) streams.push_back(stream);
+  }
+  return streams.empty() ? std::vector{given()} : streams;
+}
+
+void WorkStreams::wait() const {
+  const BesideCaptures beside;
+  if (are_short_lived()) check(cudaDeviceSynchronize(), "the operation");
+  for (const WorkStream& stream : usable()) {
+    const InContext inside(stream.context);
+    check(cudaStreamSynchronize(stream.handle), "the operation");
+  }
+}
+
+void WorkStreams::poll(const Stop& stop) const {
+  for (const WorkStream& stream : usable()) {
+    const Event end = stream.record_event(cudaEventDisableTiming);
+    const auto has_ended = [&] {
+      const BesideCaptures beside;
+      const cudaError_t status = cudaEventQuery(end);
+      if (status != cudaErrorNotReady) check(status, "the operation");
+      return status == cudaSuccess;
+    };
+    for (auto checked = Clock::now(); !has_ended();) {
+      if (Clock::now() - checked < 20ms) continue;
+      stop.check();
+      checked = Clock::now();
+    }
+  }
+  if (are_short_lived()) wait();
+}
+
+}  // namespace launchbench

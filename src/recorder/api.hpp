@@ -1,0 +1,73 @@
+// What launchbench asks of the recorder in its own process.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "recorder/format.hpp"
+
+namespace launchbench::recorder {
+
+// Each is on for as long as anyone wants it.
+enum class Feature : std::uint8_t {
+  calls,
+  stacks,
+  samples,     // of launches behind short gates, and of pauses
+  no_samples,  // which overrules that
+};
+
+// A stream's work between a long gate and the stamp that follows it. Times are the device's.
+struct Stretch {
+  std::uint64_t begin;
+  std::uint64_t end;
+  std::uint64_t empty;  // what a stretch with no work reads
+  std::uint32_t work;   // how many launches, copies and memsets
+  Id thread;            // that shut its gate
+  std::uint8_t gpu;
+  bool is_void;      // its gate timed out
+  bool interrupted;  // another process had the GPU while its gate was shut
+};
+
+struct Api {
+  // Maps the shared memory, or gives null. It wraps nothing.
+  Shared* (*open)();
+  // Wraps the driver, for good. Gives null, or why it could not.
+  const char* (*attach)();
+  // Null, or why calls may have passed unseen although the driver is wrapped.
+  const char* (*blind_spot)();
+  // The wrapper for one of the driver's functions, or else the same pointer.
+  void* (*wrapper_of)(void* function);
+  void (*want)(Feature feature, bool is_wanted);
+  // Rises whenever a stream or a context is destroyed, recorded or not.
+  std::uint32_t (*destructions)();
+
+  // For a wait that the driver does not see. The first gives what the second takes.
+  std::int64_t (*begin_wait)();
+  void (*end_wait)(std::int64_t begin, const char* name);
+
+  // Loads the gate's kernel in the current context, which may wait for the device.
+  bool (*load_gate)();
+  // Queues `chain_length` empty kernels, which are not recorded.
+  bool (*launch_chain)(void* stream, bool as_graph);
+
+  // The long gate. Between these two, a recorded call shuts a gate in its stream.
+  void (*begin_hold)();
+  void (*end_hold)();
+  // Shuts one without such a call, and so needs no wrapping.
+  void (*hold_stream)(void* stream);
+  // The stretches of the last hold, or null while some have not ended. `is_whole` is false if any
+  // work escaped them.
+  const Stretch* (*stretches)(std::size_t* count, bool* is_whole);
+};
+
+// This copy of the recorder.
+extern const Api own_api;
+
+// A preloaded recorder exports a function of this name that gives its Api, which is then the one to
+// use. The name changes with Api and Shared.
+inline constexpr const char* preloaded_api = "launchbench_recorder_1";
+
+// The variable in which `launchbench watch` names its socket.
+inline constexpr const char* watcher_variable = "LAUNCHBENCH_WATCHER";
+
+}  // namespace launchbench::recorder

@@ -1,0 +1,246 @@
+#include "recorder/gates/long_gate.hpp"
+
+#include <sched.h>
+
+#include <ctime>
+#include <span>
+
+#include "recorder/gates/gate.hpp"
+#include "recorder/monitor.hpp"
+#include "recorder/wrapping/driver.hpp"
+#include "recorder/wrapping/wrappers.hpp"
+
+namespace launchbench::recorder {
+namespace {
+
+constexpr std::int64_t deadline_ns = 1'000'000'000;  // a watchdog's is 2 s
+constexpr std::int64_t longest_hold_ns = 100'000'000;
+constexpr std::int64_t longest_silence_ns = 10'000'000;
+// A spinning kernel that stands still for this long has lost the GPU to another process.
+constexpr Word least_time_slice_ns = 500'000;
+
+struct Held {
+  std::atomic<Bracket*> bracket;
+  const Gates* gates;
+  CUstream stream;
+  Word key;
+  pthread_t thread;
+  Id id;
+  std::uint32_t work;
+  std::uint8_t gpu;
+};
+
+struct Hold {
+  // Held from the look at a stream's gate to the end of the launch, so that no other thread can put
+  // the stamps between the two.
+  pthread_mutex_t mutex;
+  std::atomic<bool> is_whole;
+  std::atomic<std::int64_t> last_activity;
+  std::int64_t shut_at;
+  int queued;  // behind the gates that are shut
+  // Those before `read` have been turned into stretches, and those from `shut` on are still shut.
+  std::size_t read;
+  std::atomic<std::size_t> shut;
+  std::atomic<std::size_t> count;
+  std::array<Held, 1U << 17U> held;
+  std::array<Stretch, 1U << 17U> stretches;
+};
+Mapped<Hold> hold;
+
+// Its holder may be blocked behind a kernel that waits for this thread's launch.
+bool lock(Hold& state) {
+  timespec until{};
+  clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_sec += 2;
+  const bool is_locked = pthread_mutex_timedlock(&state.mutex, &until) == 0;
+  if (!is_locked) state.is_whole = false;
+  return is_locked;
+}
+
+void read_ended(Hold& state) {
+  for (; state.read < state.shut; ++state.read) {
+    const Held& held = state.held[state.read];
+    Stretch& stretch = state.stretches[state.read] = {};
+    Bracket* bracket = held.bracket;
+    if (bracket == nullptr) continue;
+    if (!bracket->has_ended()) return;
+    stretch = {.begin = bracket->stamps[0].exit,
+               .end = bracket->stamps[1].entry,
+               .empty = bracket->empty(),
+               .work = held.work,
+               .thread = held.id,
+               .gpu = held.gpu,
+               .is_void = bracket->has_timed_out(),
+               .interrupted = bracket->stamps[0].longest_step > least_time_slice_ns};
+    bracket->is_taken = false;
+  }
+}
+
+bool queue_stamps(const Held& held) {
+  CUcontext current = nullptr;
+  driver.current_context(&current);
+  if (current != held.gates->context()) driver.set_context(held.gates->context());
+  // The legacy stream follows every thread's own.
+  const bool is_anothers =
+      held.stream == CU_STREAM_PER_THREAD && pthread_equal(held.thread, pthread_self()) == 0;
+  const bool is_queued =
+      held.gates->close(*held.bracket, is_anothers ? CU_STREAM_LEGACY : held.stream);
+  if (current != held.gates->context()) driver.set_context(current);
+  return is_queued;
+}
+
+void release(Hold& state) {
+  const Unrecorded unrecorded;
+  const std::span shut(state.held.data() + state.shut, state.count - state.shut);
+  for (Held& held : shut) {
+    if (queue_stamps(held)) continue;
+    held.bracket.exchange(nullptr)->open();
+    state.is_whole = false;
+  }
+  for (const Held& held : shut) {
+    if (Bracket* bracket = held.bracket) bracket->open();
+  }
+  state.shut = state.count.load();
+  state.queued = 0;
+  read_ended(state);
+}
+
+Held* shut_in(Hold& state, CUstream stream, Word key, std::uint8_t gpu) {
+  for (std::size_t i = state.shut; i < state.count; ++i) {
+    Held& held = state.held[i];
+    if (held.key == key &&
+        (stream != CU_STREAM_PER_THREAD || pthread_equal(held.thread, pthread_self()) != 0)) {
+      return &held;
+    }
+  }
+  Gates* gates = gates_of_this_context();
+  const bool has_room = gates != nullptr && state.count < state.held.size();
+  Bracket* bracket = has_room ? gates->shut(stream, deadline_ns) : nullptr;
+  if (bracket == nullptr) {
+    state.is_whole = false;
+    return nullptr;
+  }
+  if (state.shut == state.count) state.shut_at = process.now();
+  Held& held = state.held[state.count];
+  held.bracket = bracket;
+  held.gates = gates;
+  held.stream = stream;
+  held.key = key;
+  held.thread = pthread_self();
+  const Thread* own = this_thread();
+  held.id = own != nullptr ? own->id : 0;
+  held.work = 0;
+  held.gpu = gpu;
+  ++state.count;
+  return &held;
+}
+
+// A library may wait for a host function in ways of its own, as JAX does.
+bool may_wait(const Record& record) {
+  if (record.has(flag::waits)) return true;
+  if (record.has(flag::stream_ordered)) return false;
+  return record.kind == Kind::host_function || record.kind >= Kind::allocate;
+}
+
+// The copy's call then takes only as long as the copy.
+void let_the_stream_drain(const Bracket& bracket) {
+  for (const std::int64_t begin = process.now();
+       !bracket.has_ended() && process.now() - begin < 10 * deadline_ns;) {
+    if (process.now() - begin > 1'000'000) sched_yield();
+  }
+}
+
+}  // namespace
+
+void begin_hold() {
+  Hold* state = open_shared() != nullptr ? hold.get() : nullptr;
+  if (state == nullptr || !lock(*state)) return;
+  read_ended(*state);
+  state->read = state->shut = state->count = 0;
+  state->is_whole = true;
+  process.is_holding = true;
+  pthread_mutex_unlock(&state->mutex);
+  wake_monitor();
+}
+
+void end_hold() {
+  process.is_holding = false;
+  release_held_work();
+}
+
+void release_held_work() {
+  Hold* state = hold.get();
+  if (state == nullptr || !lock(*state)) return;
+  release(*state);
+  pthread_mutex_unlock(&state->mutex);
+}
+
+void hold_stream(CUstream stream) {
+  if (stream == nullptr) stream = CU_STREAM_LEGACY;
+  CUcontext context = nullptr;
+  driver.current_context(&context);
+  Record record{};
+  record.stream = as_word(stream) + (as_word(stream) <= per_thread_stream ? as_word(context) : 0);
+  record.gpu = describe_current_gpu(process.shared());
+  const HeldCall held(record, stream);
+}
+
+const Stretch* ended_stretches(std::size_t* count, bool* is_whole) {
+  Hold* state = hold.get();
+  if (state == nullptr || !lock(*state)) return nullptr;
+  read_ended(*state);
+  *count = state->count;
+  *is_whole = state->is_whole;
+  const bool have_ended = state->read == state->count;
+  pthread_mutex_unlock(&state->mutex);
+  return have_ended ? state->stretches.data() : nullptr;
+}
+
+void open_if_forgotten() {
+  Hold& state = *hold.get();
+  if (state.shut == state.count || process.now() - state.last_activity < longest_silence_ns) return;
+  if (pthread_mutex_trylock(&state.mutex) == 0) {
+    release(state);
+    pthread_mutex_unlock(&state.mutex);
+    return;
+  }
+  // A launch is blocked, as by a queue that is full of large parameters. It ends the stretch.
+  for (std::size_t i = state.shut; i < state.count; ++i) {
+    if (Bracket* bracket = state.held[i].bracket) bracket->open();
+  }
+}
+
+HeldCall::HeldCall(const Record& record, CUstream stream) {
+  Hold& state = *hold.get();
+  if (record.has(flag::captured) || is_query(record.kind) || !lock(state)) return;
+  is_locked_ = true;
+  if (!process.is_holding) return;
+  const std::int64_t now = state.last_activity = process.now();
+  const bool is_waiting_work = is_work(record.kind) && record.has(flag::waits);
+  const Held* ahead = is_waiting_work ? shut_in(state, stream, record.stream, record.gpu) : nullptr;
+  // A timed event takes a place too, and parameters may fill the queue before their number does.
+  if (may_wait(record) || state.queued >= process.shared().queue_limit * 5 / 8 ||
+      now - state.shut_at > longest_hold_ns) {
+    release(state);
+  }
+  if (may_wait(record)) {
+    const Bracket* last = ahead != nullptr ? ahead->bracket.load() : nullptr;
+    is_locked_ = pthread_mutex_unlock(&state.mutex) != 0;
+    if (last != nullptr) let_the_stream_drain(*last);
+    return;
+  }
+  ++state.queued;
+  if (stream == nullptr || !(is_work(record.kind) || record.kind == Kind::record_event)) return;
+  Held* held = shut_in(state, stream, record.stream, record.gpu);
+  if (held != nullptr && is_work(record.kind)) ++held->work;
+}
+
+HeldCall::~HeldCall() {
+  if (!is_locked_) return;
+  Hold& state = *hold.get();
+  if (process.now() - state.last_activity >= longest_silence_ns) release(state);
+  state.last_activity = process.now();
+  pthread_mutex_unlock(&state.mutex);
+}
+
+}  // namespace launchbench::recorder

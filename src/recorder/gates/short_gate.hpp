@@ -1,0 +1,39 @@
+// The short gate: the device's time for one launch of a running program, taken as a sample.
+#pragma once
+
+#include <cuda.h>
+
+#include "recorder/gates/gate.hpp"
+#include "recorder/process.hpp"
+
+namespace launchbench::recorder {
+
+struct ShapeCounts;
+
+// Lives around a call that queues work, and now and then times it.
+class SampledCall {
+ public:
+  // The record's times are filled in before finish().
+  SampledCall(Thread& thread, const Record& record, CUstream stream);
+  void finish(bool has_succeeded) const {
+    if (bracket_ != nullptr || is_new_function_) finish_slowly(has_succeeded);
+  }
+
+ private:
+  void shut();
+  void finish_slowly(bool has_succeeded) const;
+
+  Thread& thread_;
+  const Record& record_;
+  CUstream stream_;
+  ShapeCounts* shape_ = nullptr;
+  Gates* gates_ = nullptr;
+  Bracket* bracket_ = nullptr;
+  std::int64_t shut_at_ = 0;
+  bool is_new_function_ = false;
+};
+
+// Writes a record for each sample that has ended.
+void collect_samples(const Thread& own);
+
+}  // namespace launchbench::recorder

@@ -1,0 +1,132 @@
+// The recorder's state in this process. It needs only libc, since it runs in other people's.
+#pragma once
+
+#include <cuda.h>
+#include <pthread.h>
+#include <sys/types.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "recorder/api.hpp"
+
+namespace launchbench::recorder {
+
+using Word = std::uint64_t;
+
+constexpr Word mix(Word hash, Word value) {
+  const Word product = (hash ^ value) * 0x9e37'79b9'7f4a'7c15U;
+  return product ^ (product >> 32U);
+}
+
+template <class T>
+T* as_pointer(Word address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+inline Word as_word(const void* pointer) { return reinterpret_cast<Word>(pointer); }
+
+void* map_zeros(std::size_t bytes);
+
+// A zeroed T that is mapped when first asked for, and that a forked child gets anew. Nothing here
+// has a destructor, since the program's threads may call the driver while it exits.
+class MappedBase {
+ public:
+  static void forget_all();
+
+ protected:
+  void* map(std::size_t bytes);
+  std::atomic<void*> memory_{nullptr};
+
+ private:
+  MappedBase* next_ = nullptr;
+};
+
+template <class T>
+class Mapped : MappedBase {
+ public:
+  // Null if there is no memory.
+  T* get() {
+    void* memory = memory_.load(std::memory_order_acquire);
+    return static_cast<T*>(memory != nullptr ? memory : map(sizeof(T)));
+  }
+};
+
+// A run of queries that found work unfinished.
+struct Poll {
+  std::int64_t begin;
+  std::int64_t last;
+  std::array<Word, 8> unfinished;  // hashes of a handle and a stack
+  unsigned count;
+};
+
+struct alignas(64) Thread {
+  // Other threads read these.
+  std::atomic<bool> is_taken;
+  std::atomic<bool> is_in_call;
+  std::atomic<std::int64_t> last_call_end;
+  std::atomic<Word> python_state;
+  pid_t tid;
+  Id id;
+
+  Ring* ring;
+  bool is_autograds;
+  bool is_waiting_outside;
+  CUcontext context;
+  std::uint8_t gpu;
+  std::uint32_t destructions;
+  std::array<Word, 4> streams;  // recent handles, plus 1 if they are blocking ones
+  Word last_launch;
+  Id waiting_copy;  // the last call's stack plus 1, if it was a copy that waited
+  Poll poll;
+  Id borrowed;
+  void* native_stacks;
+  Word random;
+
+  void write(Record record) const {
+    record.thread = id;
+    const std::uint64_t written = ring->written.load(std::memory_order_relaxed);
+    ring->records[written % Ring::capacity] = record;
+    ring->written.store(written + 1, std::memory_order_release);
+  }
+};
+
+struct Process {
+  [[nodiscard]] bool wants(Feature feature) const {
+    return wanted[static_cast<std::size_t>(feature)].load(std::memory_order_relaxed) > 0;
+  }
+  [[nodiscard]] bool takes_samples() const {
+    return wants(Feature::samples) && !wants(Feature::no_samples);
+  }
+  [[nodiscard]] Shared& shared() const { return *memory.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::int64_t now() const { return shared().clock.now(); }
+  void report(unsigned trouble) const { shared().troubles |= trouble; }
+
+  std::atomic<Shared*> memory;
+  std::array<std::atomic<int>, 4> wanted;
+  std::atomic<int> open_captures;
+  std::atomic<std::uint32_t> destructions;
+  std::atomic<bool> is_holding;
+  std::atomic<int> waits_outside;
+  // The thread that last launched, and the last that did so on its own account. Their places are
+  // reused but never unmapped.
+  std::atomic<Thread*> launcher;
+  std::atomic<Thread*> lead;
+  // The preloaded recorder's way to make the shared memory and hand it to the watcher.
+  Shared* (*map_for_watcher)(void (*fill)(Shared&));
+  pid_t watcher;
+};
+
+extern Process process;
+
+Shared* open_shared();
+void want(Feature feature, bool is_wanted);
+
+// Null if it can't have a ring.
+Thread* this_thread();
+
+}  // namespace launchbench::recorder
+
+// The wrappers read it: while it is 0, they only jump on.
+extern "C" [[gnu::visibility("hidden")]] std::atomic<int> launchbench_is_recording;

@@ -1,0 +1,22 @@
+// Python's stacks, read without the GIL.
+#pragma once
+
+#include "recorder/process.hpp"
+#include "recorder/stacks/python_layout.hpp"
+
+namespace launchbench::recorder {
+
+// The calling thread's, or 0.
+inline Word own_python_state() {
+  const bool is_running = python.this_threads_state != nullptr && python.is_initialized() != 0;
+  return is_running ? python.this_threads_state() : 0;
+}
+
+// These give 0 for a state of 0, and for a thread with no frames.
+Id own_python_stack(Word state);
+Id other_python_stack(Word state);
+
+// Whether that thread's interpreter is collecting garbage.
+bool is_collecting(Word state);
+
+}  // namespace launchbench::recorder
