@@ -80,7 +80,7 @@ class Result:
 
 @dataclass(frozen=True, repr=False)
 class Measurement(Result):
-    """How long a call takes in a loop, what it takes the host and the device, and which limits it."""
+    """A call's time in a loop, on the host and on the device, and which of the two limits it."""
 
     pace: Figure
     call: Figure
