@@ -44,6 +44,11 @@ def format_count(count: float) -> str:
     return _fixed(count, 0)
 
 
+def format_mean_count(count: float) -> str:
+    """For one step: "417", "417.25", "0.0125"."""
+    return format_number(count) if count < 1 else format_setting(round(count, 2))
+
+
 def format_setting(value: float, unit: str = "") -> str:
     """A value that was chosen and not measured, such as a tick: "2.5 µs", "4 KiB", "0.125"."""
     return _TRAILING_ZEROS.sub(r"\1", format_value(value, unit, digits=6))
@@ -75,7 +80,8 @@ def resolving_digits(metric: "Metric") -> int:
 
 def _in_unit_of(metric: "Metric", value: float, digits: int) -> str:
     """Any change in a count for one call matters, so it keeps its digits: "417", "417.25"."""
-    return format_setting(value) if metric.per_call else format_value(value, metric.unit, digits)
+    is_count = metric.per_call or metric.is_tally
+    return format_setting(value) if is_count else format_value(value, metric.unit, digits)
 
 
 def _prefixed(value: float, prefixes: _Prefixes, digits: int) -> str:

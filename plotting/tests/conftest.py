@@ -16,9 +16,9 @@ from launchplot.report.sections import sections_for
 from launchplot.results.parsing import parse_run
 
 TESTS = Path(__file__).parent
-_synthetic, _own = (
+_synthetic, _own, _watched = (
     SimpleNamespace(**runpy.run_path(str(TESTS / name)))
-    for name in ("synthetic.py", "synthetic_own.py")
+    for name in ("synthetic.py", "synthetic_own.py", "synthetic_watched.py")
 )
 
 
@@ -144,6 +144,18 @@ def own():
         return Result(_own.document(_synthetic.context_of(_synthetic.Machine(**machine)), [*rows]))
 
     return SimpleNamespace(**vars(_own), file=file)
+
+
+@pytest.fixture(scope="session")
+def watched(own):
+    """The makers of `watched` entries, and `file`, which puts them and their rows in a result."""
+
+    def file(*entries):
+        result = own.file(*(_watched.row(own, entry) for entry in entries))
+        result["watched"] = list(entries)
+        return result
+
+    return SimpleNamespace(**vars(_watched), file=file)
 
 
 @pytest.fixture(scope="session")

@@ -41,9 +41,9 @@ def count(value):
     return metric(value, "ratio", "host", spread=0, better="neither")
 
 
-def loop(name, call=50_000, device=20_000, host=1.0, launches=100, waits=0, allocations=0):
+def loop(name, call=50_000, device=20_000, host=1.0, launches=100, waits=0, allocations=0, **axes):
     """An operation as launchbench 0.2 writes it. Only the first three times are headlines."""
-    found = operation(name, call, device, host, waits)
+    found = operation(name, call, device, host, waits, **axes)
     pace = max(found["metrics"]["call"]["value"], device)
     on_device = {"as_graph": 0.8 * device, "device_cold": 1.3 * device}
     counts = {"launches": launches, "waits": waits, "allocations": allocations}

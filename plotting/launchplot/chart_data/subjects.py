@@ -32,16 +32,21 @@ class Subject:
 
 @dataclass(frozen=True)
 class Subjects:
-    """Three kinds of row that never share a chart. A subject's runs hold only its kind of row."""
+    """Kinds of row that never share a chart. A subject's runs hold only its kind of row."""
 
     catalogue: Sequence[Subject]
     own: Sequence[Subject]
     frameworks: Sequence[Subject]
+    watched: Sequence[Subject]
 
     def told_apart(self) -> list[Subject]:
         """All of them in that order, with labels that differ."""
         found = list(self.catalogue)
-        for group, kind in ((self.own, "your code"), (self.frameworks, "frameworks")):
+        for group, kind in (
+            (self.own, "your code"),
+            (self.frameworks, "frameworks"),
+            (self.watched, "watched"),
+        ):
             taken = {subject.label for subject in found}
             found += [
                 replace(s, label=f"{s.label}, {kind}") if s.label in taken else s for s in group
@@ -54,7 +59,7 @@ def subjects_of(runs: Sequence[Run]) -> Subjects:
     ordered = sorted(runs, key=generation_order)
     indices: dict[tuple[str, int], int] = {}
     groups = []
-    for kind in ("catalogue", "own", "frameworks"):
+    for kind in ("catalogue", "own", "frameworks", "watched"):
         parts = [part for run in ordered if (part := _part_of(run, kind))]
         seen: Counter[str] = Counter()
         subjects = []
@@ -75,12 +80,14 @@ def generation_order(run: Run) -> tuple[list[int], str, str]:
 
 
 def _part_of(run: Run, kind: str) -> Run | None:
-    rows = {name: row for name, row in run.measurements.items() if _kind(row) == kind}
-    is_empty_run = kind == "catalogue" and not run.measurements
+    rows = {name: row for name, row in run.measurements.items() if _kind(run, row) == kind}
+    is_empty_run = not run.measurements and kind == ("watched" if run.watched else "catalogue")
     return replace(run, measurements=rows) if rows or is_empty_run else None
 
 
-def _kind(row: Measurement) -> str:
+def _kind(run: Run, row: Measurement) -> str:
+    if any(entry.row == row.name for entry in run.watched):
+        return "watched"
     return "frameworks" if row.name.startswith(FRAMEWORKS) else "own" if row.own else "catalogue"
 
 

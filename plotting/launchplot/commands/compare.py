@@ -9,6 +9,7 @@ from launchplot.commands.options import Subparsers, number_between
 from launchplot.compare import checks, verdicts
 from launchplot.compare.changes import Change
 from launchplot.compare.comparison import Comparison, compare_runs
+from launchplot.compare.lines import LineChange
 from launchplot.compare.pooling import by_gpu_model, overlapping
 from launchplot.compare.rules import DRIFT_THRESHOLD, NO_DRIFT_THRESHOLD, Rules
 from launchplot.compare.text import print_text
@@ -105,6 +106,7 @@ def _compare(
     old, new = overlapping(old, new) or old, overlapping(new, old) or new
     warnings = [host_warning([*old, *new]), *run_warnings([*old, *new], separator="\n")]
     warnings += [*checks.disturbance_warnings(old, new), *checks.unchecked_warnings(changes, new)]
+    warnings += checks.watch_warnings(old, new)
     return Comparison(
         old=printable(str(old_path)),
         new=printable(str(new_path)),
@@ -157,9 +159,22 @@ def _row(comparison: Comparison, change: Change) -> dict[str, object]:
         "new": _figure(change.new),
         "reason": change.reason or None,
         "runs": [{"file": run.source, "host": run.host_name or None} for run in change.runs],
+        "lines": [_line(line) for line in change.lines],
         "old_source": comparison.old,
         "new_source": comparison.new,
         "gpu": comparison.new_runs[0].gpu.name,
+    }
+
+
+def _line(line: LineChange) -> dict[str, object]:
+    return {
+        "file": line.place.file,
+        "function": line.place.function,
+        "source": line.source or None,
+        "old_line": line.old_place and line.old_place.line,
+        "new_line": line.new_place and line.new_place.line,
+        "old": line.old,
+        "new": line.new,
     }
 
 

@@ -7,8 +7,11 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
+from launchplot.chart_data.ranks import processes_of
+from launchplot.chart_data.stacks import folded
 from launchplot.commands.options import Subparsers, add_inputs
 from launchplot.console import note
+from launchplot.errors import InputError
 from launchplot.results.inputs import load_inputs
 from launchplot.results.model import Run
 from launchplot.results.warnings import run_warnings
@@ -20,6 +23,8 @@ _METRIC_COLUMNS = (
 )
 COLUMNS = (*_RUN_COLUMNS, *_METRIC_COLUMNS, "partial_run", "profiled_run", "disturbed")
 
+_WEIGHTS = {"host": "host_ns", "idle": "idle_ns", "launches": "launches"}
+
 _Cell = str | float | bool | None
 # An underscore inside a word marks nothing up, and nearly every name has one.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -27,22 +32,49 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    summary = "print one row for each metric, as CSV or Markdown"
+    summary = "print one row for each metric as CSV or Markdown, or a watched run's stacks"
     parser = subparsers.add_parser("export", help=summary, description=summary)
     add_inputs(parser)
-    parser.add_argument("--format", choices=("csv", "markdown"), default="csv", help="default: csv")
+    parser.add_argument(
+        "--format",
+        choices=("csv", "markdown", "folded"),
+        default="csv",
+        help="folded gives a watched run's stacks, for flame-graph tools (default: csv)",
+    )
+    parser.add_argument(
+        "--weight",
+        choices=tuple(_WEIGHTS),
+        help="for folded: the host's time in ns, the GPU's idle time, or launches (default: host)",
+    )
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.weight and args.format != "folded":
+        raise InputError("--weight is only for --format folded")
     runs = load_inputs(args.inputs).runs
     for warning in run_warnings(runs):
         note(f"warning: {warning}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # This is data: the locale must not alter a name.
-    write = _write_csv if args.format == "csv" else _write_markdown
-    write(_rows(runs))
+    if args.format == "folded":
+        _write_folded(runs, _WEIGHTS[args.weight or "host"])
+    else:
+        write = _write_csv if args.format == "csv" else _write_markdown
+        write(_rows(runs))
     return 0
+
+
+def _write_folded(runs: Sequence[Run], weight: str) -> None:
+    processes = processes_of(runs)
+    if not processes:
+        raise InputError(
+            f"{runs[0].source}: holds no watched run, so it has no stacks; "
+            "make one with `launchbench watch`"
+        )
+    for process in processes:
+        for line in folded(process.entry.stacks, weight, process.label * (len(processes) > 1)):
+            print(line)
 
 
 def _rows(runs: Sequence[Run]) -> Iterator[list[_Cell]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from launchplot.compare.lines import LineChange
 from launchplot.compare.pooling import gather_metrics, pool_metrics
 from launchplot.compare.rules import Kind, Rules
 from launchplot.compare.verdicts import CHANGED
@@ -39,6 +40,7 @@ class Change:
     direction: str = ""  # better, worse or changed, if it certainly moved, however little.
     runs: Sequence[Run] = ()  # The new runs that are at fault, where there are several.
     repeats_another: bool = False  # An operation's ratio, which its time's row already reflects.
+    lines: Sequence[LineChange] = ()  # Those of a watched program at which this count changed.
 
     @property
     def drift_corrected(self) -> bool:

@@ -1,6 +1,6 @@
 """What a comparison could not check: an error where it must not pass, and else a warning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from launchplot.compare.changes import (
     DISTURBED,
@@ -147,6 +147,18 @@ def disturbance_warnings(old_runs: Sequence[Run], new_runs: Sequence[Run]) -> li
         for role, runs in (("OLD", old_runs), ("NEW", new_runs))
         if (found := disturbed_list(row for run in runs for row in run.measurements.values()))
     ]
+
+
+def watch_warnings(old_runs: Sequence[Run], new_runs: Sequence[Run]) -> Iterator[str]:
+    for run in (*old_runs, *new_runs):
+        for entry in run.watched:
+            if not entry.steps:
+                yield f"{run.source}: {entry.program} has no loop, so no counts for a step."
+            if lost := round(entry.figures.get("lost_calls", 0)):
+                yield (
+                    f"{run.source}: the records of {counted(lost, 'call')} of {entry.program} were "
+                    "lost, so its counts may be too low."
+                )
 
 
 def _unchecked(changes: Sequence[Change]) -> str:

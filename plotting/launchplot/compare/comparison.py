@@ -23,6 +23,7 @@ from launchplot.compare.drift import (
     with_pace_ratio,
     without_drift,
 )
+from launchplot.compare.lines import line_changes, with_margins
 from launchplot.compare.rules import Kind, Rules, kind_of
 from launchplot.compare.verdicts import CHANGED, direction, verdict_of, worse_runs
 from launchplot.results import Measurement, Run
@@ -45,7 +46,9 @@ class Comparison:
 
 
 def compare_runs(old_runs: Sequence[Run], new_runs: Sequence[Run], rules: Rules) -> list[Change]:
-    rows = [row for run in (*old_runs, *new_runs) for row in run.measurements.values()]
+    runs = with_margins([*old_runs, *new_runs])
+    old_runs, new_runs = runs[: len(old_runs)], runs[len(old_runs) :]
+    rows = [row for run in runs for row in run.measurements.values()]
     in_catalogue = {row.name for row in rows if not row.own and row.status == "ok"}
     own_names = {row.name for row in rows if row.own} - in_catalogue
     olds, news = _sides(old_runs, own_names), _sides(new_runs, own_names)
@@ -62,17 +65,28 @@ def compare_runs(old_runs: Sequence[Run], new_runs: Sequence[Run], rules: Rules)
         if not any(each.verdict == FAILED or each.regression for each in found) and (
             failure := new_failure(old, new)
         ):
-            runs = new.named(new.failed)
-            found.append(Change(name, STATUS, FAILED, can_fail=False, reason=failure, runs=runs))
+            failed = new.named(new.failed)
+            found.append(Change(name, STATUS, FAILED, can_fail=False, reason=failure, runs=failed))
         changes += found
-    return changes
+    return [
+        replace(each, lines=line_changes(old_runs, new_runs, each.name, each.metric))
+        if each.kind is Kind.COUNT
+        else each
+        for each in changes
+    ]
 
 
 def _changes(name: str, old: RowSet, new: RowSet, rules: Rules) -> list[Change]:
-    stored = {key for _, row in (*old.rows, *new.rows) for key in row.metrics}
+    stored = {
+        key
+        for _, row in (*old.rows, *new.rows)
+        for key, metric in row.metrics.items()
+        if not metric.is_tally or rules.names(name, key)
+    }
+    pace_first = sorted(old.pooled | new.pooled, key=lambda key: key not in ("pace_ratio", "pace"))
     found = [
         _metric_change(name, key, old, new, rules)
-        for key in old.pooled | new.pooled
+        for key in pace_first
         if key in stored or _implied_count_matters(name, key, old, new, rules)
     ]
     answer = answer_change(name, old, new, rules)

@@ -57,7 +57,7 @@ def pool_metrics(metrics: Sequence[Metric]) -> Metric:
     if len(metrics) == 1:
         return first
     values = [metric.value for metric in metrics]
-    is_count = first.per_call or first.unit in COUNT_UNITS
+    is_count = first.per_call or first.is_tally or first.unit in COUNT_UNITS
     if is_count or len(metrics) < RUNS_FOR_SPREAD:
         low, high, interval = min(m.low for m in metrics), max(m.high for m in metrics), "range"
     else:
@@ -75,10 +75,12 @@ def pool_metrics(metrics: Sequence[Metric]) -> Metric:
         at_least=any(metric.at_least and metric.value <= value for metric in metrics),
         unstable=2 * sum(metric.unstable for metric in metrics) >= len(metrics),
         headline=any(metric.headline for metric in metrics),
+        is_mean=first.is_mean,
         uncertainty=statistics.median(metric.uncertainty for metric in metrics),
         verdict=_pooled_verdict(metrics, value, low, high),
         disturbed=any(metric.disturbed for metric in metrics),
         per_call=first.per_call,
+        is_tally=first.is_tally,
     )
 
 

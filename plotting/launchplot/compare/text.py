@@ -11,11 +11,12 @@ from rich.table import Column, Table
 from launchplot.compare import verdicts
 from launchplot.compare.changes import ADDED, DISTURBED, FAILED, MISSING, VERDICT, Change
 from launchplot.compare.comparison import Comparison
+from launchplot.compare.lines import LineChange
 from launchplot.compare.rules import Kind
 from launchplot.results import Metric, Run
 from launchplot.results.model import BETTER, SAME, TOO_NOISY, WORSE
-from launchplot.text import counted, printable, some_of
-from launchplot.units import format_metric, format_value
+from launchplot.text import counted, printable, shorten, some_of
+from launchplot.units import format_mean_count, format_metric, format_value
 
 _REGRESSIONS = "Regressions"
 _FAILED = "Failed in NEW"
@@ -25,9 +26,11 @@ _SMALL = "Certain, but under the threshold"
 _NOISY = "Too noisy to tell"
 _SAME = "Same"
 _MOST_MINOR_ROWS = 8
+_MOST_LINES = 12
 
 _WIDTH = 100  # On a terminal and in a log alike.
 _WIDEST_CELL = 16
+_WIDEST_SOURCE = 48
 _GAP = 2
 _LAYOUT = Console(width=_WIDTH, force_terminal=False, markup=False, emoji=False, highlight=False)
 
@@ -42,6 +45,7 @@ def print_text(comparisons: Sequence[Comparison], everything: bool) -> None:
         ):
             _print(f"{role}  {source}  ({runs[0].gpu.name}, {counted(len(runs), 'run')})")
         shown = _print_changes(comparison.changes, everything)
+        _print_lines(comparison.changes, everything)
         _print_uncompared(comparison.changes, everything)
         _print_machines(comparison)
         _print_summary(comparison.changes, shown)
@@ -84,6 +88,30 @@ def _print_changes(changes: Sequence[Change], everything: bool) -> list[Change]:
         shown += chosen
     _print_table(rows)
     return shown
+
+
+def _print_lines(changes: Sequence[Change], everything: bool) -> None:
+    rows: list[Sequence[str] | str] = []
+    for change in (each for each in changes if each.lines):
+        largest = sorted(change.lines, key=lambda line: -abs(line.new - line.old))
+        chosen = largest if everything else largest[:_MOST_LINES]
+        rows += ["", (f"{change.name}: {change.metric} in a step, by line", "OLD", "NEW", "Change")]
+        for line in (each for each in change.lines if each in chosen):
+            old, new, size = map(format_mean_count, (line.old, line.new, abs(line.new - line.old)))
+            rows.append((f"  {_line_name(line)}", old, new, "+-"[line.new < line.old] + size))
+        if rest := len(largest) - len(chosen):
+            rows.append(f"and {rest} more")
+    _print_table(rows)
+
+
+def _line_name(line: LineChange) -> str:
+    old, new = line.old_place, line.new_place
+    name = line.place.brief
+    if old and new and old.brief != new.brief:
+        name += f" (was {old.line if old.file_name == new.file_name else old.brief})"
+    elif not new:
+        name += " (in OLD)"
+    return f"{name}  {shorten(line.source or line.place.function, _WIDEST_SOURCE)}"
 
 
 def _print_table(rows: Sequence[Sequence[str] | str]) -> None:

@@ -17,7 +17,7 @@ from launchplot.text import counted
 from launchplot.units import format_count, format_interval, format_metric, format_time
 
 COMPARED = {
-    "pace_ratio": "time in a loop",
+    "pace_ratio": "time for a call in a loop",
     "call_ratio": "call",
     "device_ratio": "time on the device",
     "complete_ratio": "time to complete",
@@ -169,6 +169,8 @@ def _outcome(ratio: Metric) -> str:
         return "can't be judged, because the measurement was disturbed"
     if ratio.verdict == BETTER:
         return f"is {-change:.{places}f}% shorter ({-high:.{places}f} to {-low:.{places}f})"
+    if ratio.verdict == WORSE and ratio.value >= 3:
+        return f"is {format_metric(ratio)} times as long{_interval(ratio)}"
     if ratio.verdict == WORSE:
         return f"is {change:.{places}f}% longer ({low:.{places}f} to {high:.{places}f})"
     if ratio.verdict == TOO_NOISY and ratio.interval == "range":  # It may be narrow and far from 1.
@@ -203,7 +205,9 @@ def _limit_answer(subject: Subject, name: str, rows: Sequence[Measurement]) -> A
     limits = Counter(f"the {limit}" if limit in SIDES else limit for limit in found)
     headline = next(iter(limits)) if len(limits) == 1 else "it depends"
     if len(rows) == 1:
-        detail = " ".join(_found_on(subject, rows[0]))
+        pace = rows[0].metrics.get("pace")
+        paced = [f"In a loop, a call takes {format_metric(pace)}{_interval(pace)}."] if pace else []
+        detail = " ".join([*paced, *_found_on(subject, rows[0])])
         return Answer(f"What limits {label_of(rows[0])}?", headline, detail)
     tally = ", ".join(f"{limit} in {count}" for limit, count in limits.items())
     detail = f"Of {len(rows)} cases: {tally}. {disturbed_list(rows)}".rstrip()

@@ -22,9 +22,11 @@ from launchplot.chart_data.selection import (
     sweeps_among,
     units_of,
 )
+from launchplot.chart_data.stacks import Box
 from launchplot.chart_data.subjects import Subject
 from launchplot.figures.dots import draw_dots
 from launchplot.figures.sweeps import LINES, draw_sweeps
+from launchplot.report.tables import Table
 from launchplot.results import Measurement
 from launchplot.results.names import label_of, spell_axes, unit_of
 from launchplot.units import TICK_UNITS, format_setting
@@ -44,6 +46,27 @@ class Chart:
     stem: str  # Of its files' names.
     draw: Draw
     caption: str
+
+
+@dataclass(frozen=True)
+class Flame:
+    title: str
+    meaning: str  # Of a box's width.
+    tree: Box
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    subjects: Sequence[Subject]
+    charts: Sequence[Chart] = ()
+    tables: Sequence[Table] = ()
+    description: str = ""
+    leading_tables: Sequence[Table] = ()  # These come before the charts.
+    sentences: Sequence[str] = ()  # Its conclusions, which come first of all.
+    notes: Sequence[str] = ()
+    flames: Sequence[Flame] = ()
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from launchplot.report.charts import (
 from launchplot.results import Measurement
 from launchplot.results.names import BASELINE, short_name
 
-_HOST_AND_DEVICE = {"call": "host (call)", "device": "device"}
+_TIMES = {"pace": "pace, in a loop", "call": "host (call)", "device": "device"}
 _AGAINST_EMPTY = {"call_ratio": "call", "complete_ratio": "complete"}
 _B_OVER_A = {
     "pace_ratio": "pace",
@@ -31,6 +31,7 @@ _B_OVER_A = {
     "complete_ratio": "complete",
 }
 
+_PACE_CAPTION = "The pace is a call's mean time in a loop. "
 _TIMES_CAPTION = (
     "The host's time is spent inside the call. The device's is what one call keeps it busy for "
     "when the host is never late."
@@ -40,7 +41,7 @@ _EVENTS_CAPTION = (
     "The host's time is spent inside the call. events_net is one call's length on the device, "
     "from a pair of events."
 )
-_PAIRS_CAPTION = "Below 1, B is faster. A and B took turns in short blocks, so drift cancels."
+_PAIRS_CAPTION = "Below 1, B is faster. A and B took turns, so drift cancels."
 
 
 def operation_charts(subjects: Sequence[Subject], rows: Sequence[Measurement]) -> list[Chart]:
@@ -69,7 +70,8 @@ def comparison_charts(subjects: Sequence[Subject], rows: Sequence[Measurement]) 
 
 def _side_panel(subjects: Sequence[Subject], sweep: Sweep, side: str) -> Panel:
     prefix = BASELINE if side == "A" else ""
-    curves = {prefix + key: title for key, title in _HOST_AND_DEVICE.items()}
+    measured = units_of(subjects, list(sweep.positions))
+    curves = {prefix + key: title for key, title in _TIMES.items() if key in measured}
     panel = panel_of(subjects, sweep, curves, "time for one call")
     return replace(
         panel,
@@ -87,8 +89,9 @@ def _caption(panels: Sequence[Panel], times: str) -> str:
 def _latency_charts(subjects: Sequence[Subject], rows: Sequence[Measurement]) -> list[Chart]:
     sweeps = sweeps_among(rows)
     single = outside(sweeps, rows)
-    times, caption = _HOST_AND_DEVICE, _TIMES_CAPTION
     measured = units_of(subjects, [row.name for row in rows])
+    times = {key: title for key, title in _TIMES.items() if key in measured}
+    caption = _PACE_CAPTION * ("pace" in measured) + _TIMES_CAPTION
     if "device" not in measured and "events_net" in measured:  # From launchbench 0.1.
         times, caption = (
             {"call": "host (call)", "events_net": "device (events_net)"},
@@ -97,18 +100,18 @@ def _latency_charts(subjects: Sequence[Subject], rows: Sequence[Measurement]) ->
     charts = [
         *dot_charts(
             subjects,
+            "Each operation's times",
+            single,
+            {**times, "complete": "complete"},
+            caption,
+            one_scale=True,
+        ),
+        *dot_charts(
+            subjects,
             "Each operation's time over an empty launch's",
             single,
             _AGAINST_EMPTY,
             "Each took turns with the launch of an empty kernel, so the host's drift cancels.",
-        ),
-        *dot_charts(
-            subjects,
-            "Each operation's times",
-            single,
-            {"pace": "pace", **times, "complete": "complete"},
-            caption,
-            one_scale=True,
         ),
     ]
     for (stem, axis), group in by_stem_and_axis(sweeps).items():

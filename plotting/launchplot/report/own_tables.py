@@ -11,6 +11,7 @@ from launchplot.report.tables import Cell, Table, brief_cell
 from launchplot.results import Measurement
 from launchplot.results.model import BETTER, WORSE
 from launchplot.results.names import BASELINE, FRAMEWORKS, label_of
+from launchplot.results.watched import COUNTS
 from launchplot.units import format_metric, format_value
 
 _TIMES = {
@@ -25,6 +26,11 @@ _DETAILS = {
     "allocations": "Allocations",
     "as_graph": "Device, as a graph (estimate)",
     "device_cold": "Device, with an empty L2 cache",
+    "cycle": "Calls in a cycle",
+}
+_GAINS = {
+    "speedup_at_most": "A faster host gains at most",
+    "speedup_without_waits": "Removing its waits gains",
 }
 _VERDICT_STYLES = {BETTER: "marked", WORSE: "differs"}
 
@@ -32,16 +38,16 @@ _VERDICT_STYLES = {BETTER: "marked", WORSE: "differs"}
 def operation_table(subjects: Sequence[Subject], names: Sequence[str]) -> Table:
     def cells(subject: Subject, row: Measurement) -> list[Cell]:
         finding = subject.pooled.finding("limit", row.name)
-        speedup = finding.number("speedup_at_most") if finding else None
+        gains = (finding.number(key) if finding else None for key in _GAINS)
         is_close = bool(finding and finding.figures.get("is_close"))
         remarks = ("in doubt" * is_close, finding.share if finding else "")
         return [
-            Cell(limit_of(subject, row.name) or "–", "; ".join(filter(None, remarks)), "answer"),
-            Cell("–" if speedup is None else f"{format_value(speedup, 'ratio')}×"),
             *(brief_cell(row.metrics.get(key)) for key in _TIMES),
+            Cell(limit_of(subject, row.name) or "–", "; ".join(filter(None, remarks)), "answer"),
+            *(Cell("–" if gain is None else f"{format_value(gain, 'ratio')}×") for gain in gains),
         ]
 
-    header = ("Operation", "Limit", "A faster host gains at most", *_TIMES.values())
+    header = ("Operation", *_TIMES.values(), "Limit", *_GAINS.values())
     return _by_row(subjects, [name for name in names if name.startswith("latency/")], header, cells)
 
 
@@ -74,6 +80,23 @@ def comparison_table(subjects: Sequence[Subject], names: Sequence[str]) -> Table
 
     header = [_TIMES[key.removesuffix("_ratio")] for key in COMPARED]
     return _by_row(subjects, names, ("Comparison", *header), cells)
+
+
+def compared_count_table(subjects: Sequence[Subject], names: Sequence[str]) -> Table:
+    def cells(_: Subject, row: Measurement) -> list[Cell]:
+        pairs = ((row.metrics.get(BASELINE + key), row.metrics.get(key)) for key in COUNTS)
+        return [
+            Cell(
+                f"A {format_metric(a)} · B {format_metric(b)}", "", "differs" * (a.value != b.value)
+            )
+            if a and b
+            else Cell("–")
+            for a, b in pairs
+        ]
+
+    having = [n for n in names if any(s.metric(n, "launches") for s in subjects)]
+    header = ("Comparison", *(_DETAILS[key] for key in COUNTS))
+    return replace(_by_row(subjects, having, header, cells, notes=False), title="In one call")
 
 
 def framework_labels(rows: Iterable[Measurement]) -> dict[str, str]:

@@ -1,7 +1,10 @@
 """Draws the charts and writes the page that embeds them."""
 
+import base64
 import re
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
@@ -9,22 +12,34 @@ import jinja2
 
 from launchplot import __version__
 from launchplot.chart_data.subjects import Subject, Subjects, generation_order, subjects_of
+from launchplot.console import progress
 from launchplot.figures.frame import colour
+from launchplot.figures.style import save
+from launchplot.process_pool import MOST_WORKERS, in_parallel
 from launchplot.report.answers import Answer, machine_answers, own_answers
-from launchplot.report.pictures import draw_pictures
+from launchplot.report.charts import Section
 from launchplot.report.sections import sections_for
 from launchplot.results.inputs import Inputs
 from launchplot.results.machine import host_warning
 from launchplot.results.warnings import disturbed_list, run_warnings
 from launchplot.text import counted, some_of
+from launchplot.units import format_time
 
 _FIGURE_LINK = re.compile(rb'<a class="download" href="([a-z0-9-]+)\.(svg|png)"')
+
+
+@dataclass(frozen=True)
+class Picture:
+    stem: str
+    title: str
+    caption: str
+    svg_base64: str
 
 
 def write_report(inputs: Inputs, directory: Path) -> Path:
     subjects = subjects_of(inputs.runs)
     sections = sections_for(subjects)
-    pictures = draw_pictures(sections, directory)
+    pictures = _draw_pictures(sections, directory)
     page = directory / "index.html"
     _remove_stale_figures(page, pictures)
 
@@ -43,18 +58,43 @@ def write_report(inputs: Inputs, directory: Path) -> Path:
         pooled=any(len(subject.runs) > 1 for subject in subjects.told_apart()),
         generations=[(generation, list(group)) for generation, group in cards],
         colour=colour,
+        only_watched=not (subjects.catalogue or subjects.own or subjects.frameworks),
+        format_time=format_time,
+        hue=lambda file: zlib.crc32(file.encode()) % 360,
         warnings=_warnings(inputs, subjects),
         passed_over=inputs.passed_over,
         pictures=pictures,
         sections=[
             section
             for section in sections
-            if any(chart.stem in pictures for chart in section.charts)
+            if section.sentences
+            or any(chart.stem in pictures for chart in section.charts)
             or any(table.rows for table in (*section.leading_tables, *section.tables))
         ],
     )
     page.write_text(html, encoding="utf-8")
     return page
+
+
+def _draw_pictures(sections: Sequence[Section], directory: Path) -> dict[str, Picture]:
+    """By stem, without the charts that have nothing to show."""
+    charts = [(chart, section.subjects) for section in sections for chart in section.charts]
+
+    def job(index: int) -> Picture | None:
+        chart, subjects = charts[index]
+        figure = chart.draw(subjects)
+        if figure is None:
+            return None
+        save(figure, directory, chart.stem)
+        svg = base64.b64encode((directory / f"{chart.stem}.svg").read_bytes()).decode()
+        return Picture(chart.stem, str(figure.get_label()), chart.caption, svg)
+
+    # A worker would soon hold a copy of every run, which is too much for a fleet.
+    is_fleet = any(len(subject.runs) > 1 for section in sections for subject in section.subjects)
+    workers = 1 if is_fleet else MOST_WORKERS
+    with in_parallel(job, len(charts), "drawing the figures", workers) as results:
+        drawn = [next(results) for _ in progress(charts, "Drawing")]
+    return {picture.stem: picture for picture in drawn if picture}
 
 
 def _cards(subjects: Subjects) -> list[tuple[Subject, list[Answer]]]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -18,26 +18,16 @@ from launchplot.compare.rules import (
 from launchplot.figures.fleet import draw_fleet
 from launchplot.report import own_tables, tables
 from launchplot.report.answers import is_comparison
-from launchplot.report.charts import Chart, family_charts, listed_dots, pages, slug
+from launchplot.report.charts import Chart, Section, family_charts, listed_dots, pages, slug
 from launchplot.report.outline import TOPICS, Topic
 from launchplot.report.own_charts import comparison_charts, operation_charts
 from launchplot.report.question_tables import evidence_table, verdict_tables
 from launchplot.report.tables import Table, ways_tables
+from launchplot.report.watched_sections import watched_sections
 from launchplot.results import Family, Measurement
 
 _MOST_FLEET_PANELS = 6
 _MOST_LEADING_ROWS = 8
-
-
-@dataclass(frozen=True)
-class Section:
-    anchor: str
-    title: str
-    subjects: Sequence[Subject]
-    charts: Sequence[Chart] = ()
-    tables: Sequence[Table] = ()
-    description: str = ""
-    leading_tables: Sequence[Table] = ()  # These come before the charts.
 
 
 def sections_for(subjects: Subjects) -> list[Section]:
@@ -49,6 +39,7 @@ def sections_for(subjects: Subjects) -> list[Section]:
     everyone = subjects.told_apart()
     problems = [tables.problem_table(everyone, status) for status in ("failed", "skipped")]
     sections = [
+        *watched_sections([run for subject in subjects.watched for run in subject.runs]),
         _fleet_section("fleet", "The fleet", subjects.catalogue),
         _fleet_section("own-fleet", "Your code across the fleet", subjects.own),
         _operation_section(subjects.own, operations),
@@ -121,7 +112,11 @@ def _operation_section(subjects: Sequence[Subject], rows: Sequence[Measurement])
 
 def _comparison_section(subjects: Sequence[Subject], rows: Sequence[Measurement]) -> Section:
     charts = _named("comparisons", comparison_charts(subjects, rows))
-    leading = [own_tables.comparison_table(subjects, [row.name for row in rows])]
+    names = [row.name for row in rows]
+    leading = [
+        own_tables.comparison_table(subjects, names),
+        own_tables.compared_count_table(subjects, names),
+    ]
     description = "A is the baseline, and B the candidate. In brackets is the interval."
     found = _tables(subjects, rows)
     return Section("comparisons", "Your comparisons", subjects, charts, found, description, leading)

@@ -33,10 +33,19 @@ _WAYS_HEADER = (
 
 
 @dataclass(frozen=True)
+class Bar:
+    name: str
+    colour: str
+    share: float = 0  # Of its cell's width.
+
+
+@dataclass(frozen=True)
 class Cell:
     text: str
     small: str = ""  # A second line.
     style: str = ""  # A class in the style sheet.
+    hint: str = ""  # Shown under the pointer.
+    bars: Sequence[Bar] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,7 @@ class Table:
     title: str = ""
     folded: bool = False
     note: str = ""  # A line above it.
+    key: Sequence[Bar] = ()  # To the colours of its bars.
 
 
 def metric_table(subjects: Sequence[Subject], names: Sequence[str], folded: bool = True) -> Table:
@@ -140,8 +150,10 @@ def _figure(metric: Metric | None) -> Cell:
     details = [format_interval(metric)]
     if details[0] and metric.interval == "range":
         details[0] += " (range)"
+    if metric.is_mean:
+        details.append("a mean")
     if metric.uncertainty >= 1:
-        details.append(f"clocks ± {format_value(metric.uncertainty, metric.unit)}")
+        details.append(f"± {format_value(metric.uncertainty, metric.unit)}")
     if metric.unit == "ns" and metric.tails:
         tails = {**metric.tails, "max": metric.max}
         details += [

@@ -48,6 +48,13 @@ class Fields:
         entries = values if isinstance(values, list) else []
         return [Fields(e, f"{self.where}: {key}") for e in entries if isinstance(e, dict)]
 
+    def objects(self, key: str) -> list["Fields"]:
+        """As `children`, but refuses anything that is there and is not an array of objects."""
+        values = self.raw[key] if self.has(key) else []
+        if not isinstance(values, list):
+            self.refuse(key, "an array")
+        return [Fields(each, f"{self.where}: {key}[{index}]") for index, each in enumerate(values)]
+
     def scalars(self) -> dict[str, float | str | bool | None]:
         """Every key whose value is a usable number, text, true, false or null."""
         found: dict[str, float | str | bool | None] = {}
@@ -92,6 +99,16 @@ class Fields:
     def required_number(self, key: str) -> float:
         value = self.number(key)
         return self.refuse(key, f"a number within ±{LARGEST:g}") if value is None else value
+
+    def amount(self, key: str) -> float:
+        value = self.required_number(key)
+        return value if value >= 0 else self.refuse(key, "0 or more")
+
+    def whole(self, key: str) -> int | None:
+        if not self.has(key):
+            return None
+        value = self.amount(key)
+        return int(value) if value.is_integer() else self.refuse(key, "a whole number")
 
     def numbers(self, key: str) -> Sequence[float]:
         """Packed, at a quarter of a list's size: a fleet's files hold millions of these."""

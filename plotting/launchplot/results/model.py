@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from launchplot.results.watched import Watched
 from launchplot.text import printable
 
 INCONCLUSIVE = "inconclusive"
@@ -30,6 +31,7 @@ class Metric:
     at_least: bool = False
     unstable: bool = False
     headline: bool = False
+    is_mean: bool = False  # Other figures are medians.
     uncertainty: float = 0.0  # A bound on the systematic error, which low and high leave out.
     samples: float | None = None
     p90: float | None = None
@@ -40,6 +42,7 @@ class Metric:
     candidates: int = 1  # The interval was widened for this many.
     disturbed: bool = False  # Its measurement was.
     per_call: bool = False  # It is a user's launches, waits or allocations, as a mean for one call.
+    is_tally: bool = False  # It says how many calls were made, or how many make a cycle.
 
     @property
     def preferred(self) -> str:
@@ -159,6 +162,7 @@ class Run:
     warnings: tuple[RunWarning, ...] = ()  # Every reason to distrust the figures.
     families: tuple[Family, ...] = ()
     findings: tuple[Finding, ...] = ()
+    watched: tuple[Watched, ...] = ()
 
     @property
     def source(self) -> str:

@@ -8,7 +8,7 @@ from launchplot.results.model import AxisValue, Measurement
 from launchplot.units import format_setting
 
 BASELINE = "baseline_"  # In a comparison, A's times are named as B's with this in front.
-COUNTS = ("launches", "waits", "allocations")
+TALLIES = ("calls", "cycle")
 RATE = "rate/own_streams/threads:1"
 GRAPH_CHAIN = "graph/chain/nodes:"
 FRAMEWORKS = "frameworks/launch/through:"
@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?(e[-+]?[0-9]{1,2})?")
 
 
 def axes_in(name: str, operation: str = "") -> dict[str, AxisValue]:
-    """For a row that does not list its axes. An operation's own name holds none."""
+    """For an early row, which does not list its axes. An operation's name holds none."""
     parts = name.partition("/")[2].removeprefix(operation).split("/")
     return {match[1]: _value(match[2]) for part in parts if (match := _AXIS.fullmatch(part))}
 

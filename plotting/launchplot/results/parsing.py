@@ -20,8 +20,9 @@ from launchplot.results.model import (
     RunWarning,
     Verdict,
 )
-from launchplot.results.names import BASELINE, COUNTS, axes_in
+from launchplot.results.names import BASELINE, TALLIES
 from launchplot.results.warnings import flagged_warnings, read_warnings
+from launchplot.results.watched import COUNTS, read_watched
 from launchplot.text import printable
 
 SCHEMA = 1
@@ -57,6 +58,7 @@ def parse_run(document: object, path: Path) -> Run:
             if (name := entry.text("name"))
         ),
         findings=tuple(map(_finding, root.children("findings"))),
+        watched=read_watched(root),
     )
     run = migrate(run, root)
     edited = [
@@ -134,7 +136,7 @@ def _measurement(row: Fields, name: str, timer_step_ns: float | None) -> Measure
         metrics=metrics,
         verdict=_verdict(row.required_child("verdict")) if has_verdict else None,
         series={printable(key): series.child(key).numbers("values") for key in in_ns},
-        axes=_axes(row) or axes_in(name, operation),
+        axes=_axes(row),
         own=own,
         operation=operation,
         disturbed=disturbed,
@@ -181,6 +183,7 @@ def _metric(fields: Fields, key: str, own: bool, timer_step_ns: float | None) ->
         at_least=fields.flag("at_least"),
         unstable=fields.flag("unstable"),
         headline=fields.flag("headline"),
+        is_mean=fields.flag("is_mean"),
         uncertainty=max(uncertainty or 0.0, 0.0),
         samples=fields.number("samples"),
         p90=fields.number("p90"),
@@ -190,6 +193,7 @@ def _metric(fields: Fields, key: str, own: bool, timer_step_ns: float | None) ->
         verdict=verdict,
         candidates=int(fields.number("candidates") or 1),
         per_call=own and key.removeprefix(BASELINE) in COUNTS,
+        is_tally=own and unit == "ratio" and key.removeprefix(BASELINE) in TALLIES,
     )
 
 

@@ -116,6 +116,12 @@ def test_any_rise_in_a_count_fails_and_no_fall_does(failing, counting, key, befo
     assert failing(more, fewer) == failing(more, more) == set()
 
 
+def test_the_pace_comes_first_and_the_number_of_calls_made_is_not_compared(compare, counting):
+    rows = compare(counting("calls", 300), counting("calls", 900), "--json").json()
+    assert rows[0]["metric"] == "pace"
+    assert "calls" not in {row["metric"] for row in rows}
+
+
 def test_a_count_is_printed_with_every_digit_that_changed(compare, counting):
     out = " ".join(compare(counting("launches", 417), counting("launches", 417.25)).out.split())
     assert "latency/a launches* host 417 417.25 1.00 worse" in out

@@ -26,7 +26,8 @@ def test_all_that_the_writer_found_on_an_operation_is_told(outline, own):
     result["findings"][0] |= {"figures": {"limit": "both in turn"}, "text": "They take turns."}
     result["findings"].append({"code": "cycle", "measurement": "latency/a", "text": "Of 8 calls."})
     [answer] = own_answers(outline(result).subjects.own[0])
-    assert (answer.headline, answer.detail) == ("both in turn", "They take turns. Of 8 calls.")
+    assert answer.headline == "both in turn"
+    assert answer.detail.endswith("). They take turns. Of 8 calls.")
     [answer] = own_answers(outline(result, *[own.file(own.loop("a"))] * 6).subjects.own[0])
     assert (answer.headline, "8 calls" in answer.detail) == ("the host", False)
 
@@ -46,7 +47,8 @@ def test_one_waiting_run_of_seven_does_not_turn_the_limit(outline, own, place):
     assert subject.metric("latency/a", "waits").value == 0
     [answer] = own_answers(subject)
     assert (answer.headline, "waiting" in answer.detail) == ("the host", False)
-    limit = report.sections["operations"].leading_tables[0].rows[0][1]
+    table = report.sections["operations"].leading_tables[0]
+    limit = table.rows[0][table.header.index("Limit")]
     assert (limit.text, limit.small) == ("host", "6 of 7 runs")
 
 

@@ -45,8 +45,8 @@ def test_the_answers_say_what_limits_and_what_helped(program):
     assert "the host 300 µs and the device 12.0 µs" in detail and "at most 25.0 times" in detail
 
 
-def test_operations_lead_with_their_ratios_and_show_the_device(operations, drawn):
-    ratios, times, *_ = operations.values()
+def test_operations_show_their_times_and_their_ratios(operations, drawn):
+    times, ratios, *_ = operations.values()
     assert drawn.marks(ratios.axes[0]) == [[(100, 0), (approx(920 / 3), 1)]]
     assert drawn.marks(times.axes[1]) == [[(12_000, 0), (900_000, 1)]]
     assert len({axes.get_xlim() for axes in times.axes}) == 1
@@ -92,7 +92,37 @@ def test_the_pace_decides_whether_b_is_faster(outline, own):
     row["metrics"]["pace_ratio"] = own.metric(0.5, "ratio", verdict="better")
     [answer] = own_answers(outline(own.file(row)).subjects.own[0])
     assert answer.headline == "faster"
-    assert answer.detail.startswith("B's time in a loop is 50.0% shorter")
+    assert answer.detail.startswith("B's time for a call in a loop is 50.0% shorter")
+
+
+def test_the_pace_leads_the_answer_and_each_chart(outline, own, drawn):
+    report = outline(own.file(own.loop("a", call=50_000, device=70_000)))
+    [answer] = own_answers(report.subjects.own[0])
+    assert answer.detail.startswith("In a loop, a call takes 70.0 µs")
+    first = next(iter(report.figures("operations").values()))
+    assert first.axes[0].get_title("left") == "pace, in a loop"
+    swept = [own.loop("a", call=call, n=n) for n, call in ((1, 50_000), (2, 10_000))]
+    [figure] = outline(own.file(*swept)).figures("operations").values()
+    assert drawn.marks(figure.axes[0])[0] == [(1, 50_000), (2, 20_000)]
+
+
+def test_a_comparison_shows_the_counts_of_both_sides(outline, own):
+    row = own.comparison("a", 1, 1)
+    counts = {"launches": 3, "baseline_launches": 40, "waits": 0, "baseline_waits": 0.125}
+    row["metrics"] |= {key: own.count(value) for key, value in counts.items()}
+    [cells] = outline(own.file(row)).sections["comparisons"].leading_tables[1].rows
+    assert [cell.text for cell in cells] == ["a", "A 40 · B 3", "A 0.125 · B 0"]
+
+
+def test_axis_values_are_kept_as_given(report, outline, own, write, tmp_path):
+    models = ("meta-llama/Llama-3-8B", "007", "7", "../up/n:3")
+    result = own.file(*(own.loop("a", model=model, n=n) for model in models for n in (1, 2)))
+    result.header["version"] = "0.2.0"
+    [figure] = outline(result).figures("operations").values()
+    assert [axes.get_title("left") for axes in figure.axes] == [f"model: {m}" for m in models]
+    page = report(write("a.json", result))
+    assert all(f"a, model: {model}, n: 2" in page for model in models)
+    assert all(re.fullmatch(r"[a-z0-9-]+\.\w+", each.name) for each in (tmp_path / "out").iterdir())
 
 
 def test_depths_and_bursts_are_drawn(operations, drawn):
@@ -112,7 +142,7 @@ def test_every_chart_has_its_own_title(program):
     [
         ((0.930, 0.944, 0.959), "better", "B's call is 5.6% shorter (4.1 to 7.0)"),
         ((1.0004, 1.003, 1.006), "worse", "B's call is 0.30% longer (0.04 to 0.60)"),
-        ((2.9, 3, 3.2), "worse", "B's call is 200.0% longer (190.0 to 220.0)"),
+        ((2.9, 3, 3.2), "worse", "B's call is 3.00 times as long (2.90 to 3.20)"),
         ((0.998, 1, 1.004), "same", "B's call is the same as A's (-0.20% to +0.40%)"),
         (
             (0.8, 1, 1.3),

@@ -132,9 +132,9 @@ def test_a_drawing_worker_that_dies_ends_the_report(minimal, write, tmp_path):
     script = """
 import os, sys
 from launchplot.cli import main
-from launchplot.report import pictures
+from launchplot.report import page
 os.sched_getaffinity = lambda _: {0, 1}
-pictures.save = lambda *_: os._exit(9)
+page.save = lambda *_: os._exit(9)
 sys.exit(main(sys.argv[1:]))"""
     command = [sys.executable, "-c", script, "report", write("r.json", minimal()), "-o", tmp_path]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, timeout=60)

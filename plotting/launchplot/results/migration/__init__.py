@@ -27,11 +27,11 @@ _WARNING_CODES = {
 def migrate(run: Run, root: Fields) -> Run:
     header = root.child("context").child("launchbench")
     is_0_1 = [int(part) for part in re.findall("[0-9]{1,9}", header.text("version"))] < [0, 2]
-    found = run.measurements.values()
+    found = [rows.with_axes(row) if is_0_1 else row for row in run.measurements.values()]
     if is_0_1 and not root.has("families"):
         migrated = [rows.with_headlines(row) for row in rows.with_owners(found)]
     else:
-        migrated = list(found)
+        migrated = found
     run = replace(
         run,
         measurements={

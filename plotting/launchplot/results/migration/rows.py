@@ -48,6 +48,10 @@ _WAYS_TO_RUN = {
 }
 
 
+def with_axes(row: Measurement) -> Measurement:
+    return row if row.axes else replace(row, axes=axes_in(row.name, row.operation))
+
+
 def with_owners(rows: Collection[Measurement]) -> list[Measurement]:
     """Marks the rows that are a user's, even those of an operation called "kernel"."""
     operations = {_operation(row) for row in rows if _shows_an_operation(row)}

@@ -1,0 +1,175 @@
+"""The tables of a watched program. Where it has a loop, each figure is for one step."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from launchplot.chart_data.ranks import Process
+from launchplot.report.tables import Bar, Cell, Table
+from launchplot.results.watched import Place, Site, Watched
+from launchplot.timeline.output.evidence import STYLES, percent
+from launchplot.units import format_count, format_mean_count, format_time, format_value
+
+_OPEN_ROWS = 12
+_CAUSES = {str(cause): look for cause, look in STYLES.items()}
+_TIMES = {"Host": "host_ns", "Launches": "launches", "Device": "device_ns", "GPU idle": "idle_ns"}
+
+
+def remedy_table(entry: Watched) -> Table:
+    rows = [[Cell(each.advice or each.cause), _gain(each.speedup)] for each in entry.remedies]
+    note = (
+        "A gain is how many times as fast it would run with that change alone. It is an estimate."
+    )
+    return Table(("Change", "Gain"), rows, "What to try", note=note)
+
+
+def account_table(entry: Watched) -> Table:
+    rows = [
+        [
+            Cell(cause, "the limit" * (cause == entry.limit), "answer" * (cause == entry.limit)),
+            Cell(_CAUSES[cause].meaning if cause in _CAUSES else ""),
+            _time(entry.for_a_step(ns)),
+            Cell(percent(ns, sum(entry.account.values())), style="number"),
+            Cell("", style="bars", bars=[bar]),
+        ]
+        for (cause, ns), bar in zip(_causes(entry), _bars(entry), strict=True)
+    ]
+    title = f"Where the GPU's time goes, {_scope(entry)}"
+    return Table(("Cause", "Meaning", "Time", "Share", ""), rows, title)
+
+
+def wait_tables(entry: Watched) -> Iterator[Table]:
+    columns = {"Waits": "count", "Host blocked": "blocked_ns", "Gain without it": "speedup"}
+    return _site_tables(entry, "Waits", entry.wait_sites, columns, lambda site: site.call)
+
+
+def line_tables(entry: Watched) -> Iterator[Table]:
+    columns = _TIMES | {"Waits": "waits", "Allocations": "allocations"}
+    return _site_tables(entry, "Where the host's time goes", entry.lines, columns)
+
+
+def detail_tables(entry: Watched) -> Iterator[Table]:
+    def state(pause: Site) -> str:
+        return "collecting garbage" if pause.collecting else "asleep" if pause.asleep else "running"
+
+    pauses = {"Pauses": "count", "Host": "host_ns", "GPU idle": "idle_ns"}
+    yield from _site_tables(entry, "By function", entry.functions, _TIMES)
+    yield from _site_tables(entry, "Pauses of the host", entry.pauses, pauses, state)
+    title, calls = "Calls that would break a graph's capture", {"Calls": "count"}
+    yield from _site_tables(entry, title, entry.graph_blockers, calls, lambda site: site.call)
+    yield _figure_table(entry)
+
+
+def process_table(processes: Sequence[Process], straggler: Process | None) -> Table:
+    rows = []
+    for each in processes:
+        entry, is_last = each.entry, each is straggler
+        where = ", ".join(filter(None, (each.run.host_name, each.run.source)))
+        rows.append(
+            [
+                Cell(each.label + " (the straggler)" * is_last, where, "alarm" * is_last),
+                _time(entry.figures.get("pace_ns")),
+                _time(entry.figures.get("device_ns")),
+                Cell(f"{each.collective_share:.0%}", style="number"),
+                Cell(entry.limit),
+                Cell("", style="bars", bars=_bars(entry)),
+            ]
+        )
+    causes = dict.fromkeys(cause for each in processes for cause, _ in _causes(each.entry))
+    header = ("Process", "Step", "Device", "In collectives", "Limit", "The GPU's time, by cause")
+    return Table(header, rows, key=[Bar(cause, _colour(cause)) for cause in causes])
+
+
+def _figure_table(entry: Watched) -> Table:
+    figures = entry.figures
+    ends = [format_time(figures[k]) for k in ("device_low_ns", "device_high_ns") if k in figures]
+    spelt: Sequence[tuple[str, str, Callable[[float], str]]] = (
+        ("pace_ns", "Time for a step", format_time),
+        ("device_ns", "Device time for a step (estimate)", format_time),
+        ("step_launches", "Launches in a step", format_mean_count),
+        ("step_waits", "Waits in a step", format_mean_count),
+        ("step_allocations", "Allocations in a step", format_mean_count),
+        ("queue_depth_max", "Most operations in a stream's queue", format_count),
+        ("lead_ns", "The host's lead: median time from a launch to its start", format_time),
+        ("blocked_launches", "Launches blocked by a full queue", format_count),
+        ("graph_speedup", "Gain as a graph (estimate)", lambda gain: _gain(gain).text),
+        ("startup_ns", "Start-up", format_time),
+        ("watched_ns", "Time watched", format_time),
+        ("launches", "Launches in all that time", format_count),
+        ("waits", "Waits in all that time", format_count),
+        ("allocations", "Allocations in all that time", format_count),
+        ("lost_calls", "Calls whose records were lost", format_count),
+        ("cost", "Share of the host's time that watching took (estimate)", "{:.1%}".format),
+    )
+    rows = [
+        [Cell(label), Cell(spell(figures[key]), " to ".join(ends) * (key == "device_ns"), "number")]
+        for key, label, spell in spelt
+        if key in figures
+    ]
+    return Table(("Figure", "Value"), rows, "The numbers")
+
+
+def _site_tables(
+    entry: Watched,
+    title: str,
+    sites: Sequence[Site],
+    columns: Mapping[str, str],
+    remark: Callable[[Site], str] = lambda site: "",
+) -> Iterator[Table]:
+    """The first rows, and the rest folded away."""
+    header = ("Where", *columns)
+    rows = [
+        [_where(entry, site, remark(site)), *(_figure(entry, site, k) for k in columns.values())]
+        for site in sites
+    ]
+    yield Table(header, rows[:_OPEN_ROWS], f"{title}, {_scope(entry)}")
+    yield Table(header, rows[_OPEN_ROWS:], f"{len(rows) - _OPEN_ROWS} more", folded=True)
+
+
+def _where(entry: Watched, site: Site, remark: str) -> Cell:
+    place, origin = site.place, site.origin
+    source = site.source or next((s.source for s in entry.lines if s.place == place), "")
+    beneath = f"in {_spelt(origin)}" if origin and origin != place else ""
+    return Cell(
+        f"{_spelt(place)}  {source}".rstrip(),
+        " · ".join(filter(None, (beneath, remark))),
+        "name place",
+        hint="\n".join(each.location for each in (place, origin) if each),
+    )
+
+
+def _spelt(place: Place) -> str:
+    return f"{place.brief} ({place.function})" if place.file and place.function else place.brief
+
+
+def _figure(entry: Watched, site: Site, key: str) -> Cell:
+    if key == "speedup":
+        return _gain(site.figures[key])
+    value = entry.for_a_step(site.figures[key])
+    if key.endswith("_ns"):
+        return _time(value)
+    return Cell(format_mean_count(value) if value else "–", style="number")
+
+
+def _time(ns: float | None) -> Cell:
+    return Cell(format_time(ns) if ns else "–", style="number")
+
+
+def _gain(speedup: float) -> Cell:
+    return Cell(f"{format_value(speedup, 'ratio')} times", style="number")
+
+
+def _scope(entry: Watched) -> str:
+    return "in one step" if entry.steps else f"over {format_time(entry.span_ns)}"
+
+
+def _causes(entry: Watched) -> list[tuple[str, float]]:
+    ordered = dict.fromkeys([*_CAUSES, *entry.account])
+    return [(cause, ns) for cause in ordered if (ns := entry.account.get(cause))]
+
+
+def _colour(cause: str) -> str:
+    return _CAUSES.get(cause, _CAUSES["unknown"]).colour
+
+
+def _bars(entry: Watched) -> list[Bar]:
+    whole = sum(entry.account.values())
+    return [Bar(cause, _colour(cause), ns / whole) for cause, ns in _causes(entry)]
