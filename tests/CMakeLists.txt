@@ -29,3 +29,5 @@ set_target_properties(nvtx_recorder slow_fsync PROPERTIES LIBRARY_OUTPUT_DIRECTO
 add_executable(known_operations ${PROJECT_SOURCE_DIR}/tools/known_operations.cu)
 target_link_libraries(known_operations PRIVATE launchbench::launchbench)
 add_executable(bare_loop ${PROJECT_SOURCE_DIR}/tools/bare_loop.cu)
+add_executable(launch_cost ${PROJECT_SOURCE_DIR}/tools/launch_cost.cu)
+target_link_libraries(launch_cost PRIVATE launchbench::launchbench ${CMAKE_DL_LIBS})

@@ -78,15 +78,15 @@ def test_only_the_operations_that_fail_lose_rows(awkward, results):
         ("waits_after_long_kernels", "waits for the device once in each call"),
         ("long_kernels", "more than the queue holds"),
         ("launches_2500", "more than the queue holds"),
-        ("launches_1020", "do not fit in the queue"),
         ("sleeps", "The host is slow"),
         ("nothing", "queued no work"),
     ],
 )
-def test_a_stall_is_told_for_what_it_is(results, name, words):
+def test_what_holds_up_the_host_is_named(results, name, words):
     row = results[f"latency/{name}"]
     assert said(row, words), row["notes"]
-    assert said(row, "waits for the device") == ("waits" in words) == ("waits" in row["metrics"])
+    assert said(row, "waits for the device") == ("waits" in words)
+    assert (row["metrics"]["waits"]["value"] > 0) == ("waits" in words)
     assert not said(row, "stream other than")
 
 

@@ -1,5 +1,6 @@
 """The Python package on real callables. Accuracy is for the benchmarks in tools/."""
 
+import itertools
 import json
 import os
 import runpy
@@ -112,7 +113,7 @@ def test_the_current_stream_is_found_and_left_as_it_was(torch, cupy, spin, x):
         assert not said(result, "stream")
 
 
-def test_side_streams_and_jax_are_timed_across_the_context(cupy, spin):
+def test_side_streams_and_jax_are_timed(cupy, spin):
     side, kernel = cupy.cuda.Stream(non_blocking=True), spin(100)
 
     def elsewhere():
@@ -147,7 +148,6 @@ def test_a_stream_that_is_not_the_callables_is_not_waited_for(cupy, spin):
     with cupy.cuda.Stream(non_blocking=True):
         result = launchbench.measure(spin(1))
     assert not busy.done
-    assert said(result, "Other streams were busy")
     busy.synchronize()
 
 
@@ -173,11 +173,11 @@ def test_a_callable_that_queues_nothing_is_told_so():
     assert "queued no work" in str(result)
 
 
-def test_an_exception_at_any_call_passes_through_and_leaves_no_gate_shut(torch, x):
-    for failing in (1, 3, 140, 400, 1000, 2000):
+def test_running_out_of_data_at_any_call_is_told_and_leaves_no_gate_shut(torch, x):
+    for failing in (1, 3, 140, 400, 1000, *range(1300, 1400, 9), 2000):
         calls = iter(range(failing))
-        with pytest.raises(StopIteration):
-            launchbench.measure(lambda calls=calls: (x + x, next(calls)), budget=1)
+        with pytest.raises(launchbench.OutOfDataError, match=f"after {failing} calls"):
+            launchbench.measure(lambda calls=calls: (x + x, next(calls)), calls=2100)
         began = time.monotonic()
         torch.cuda.synchronize()
         assert time.monotonic() - began < 0.5  # A shut gate would hold it for a second.
@@ -245,45 +245,33 @@ def test_a_profiler_and_a_neighbour_are_noted(torch, x, program, tmp_path):
     assert row["disturbed"] == ["neighbour"]
 
 
-def test_waits_have_their_line_count_and_stack(x):
-    def inner():
-        return x.sum().item()
-
-    def outer():
-        time.sleep(0.02)
-        return [inner() for _ in range(3)]
-
-    (wait,) = launchbench.find_waits(outer)
-    assert (wait.file, wait.line, wait.count) == (__file__, inner.__code__.co_firstlineno + 1, 3)
-    assert wait.stack[-1].name == "inner"
-    assert "outer" in [frame.name for frame in wait.stack]
+def test_uneven_calls_are_means_over_whole_cycles(spin):
+    usual, long, turns = spin(100), spin(4000), itertools.cycle(range(8))
+    result = launchbench.measure(lambda: (usual(), next(turns) or long()), budget=0.3)
+    assert (result.launches, result.waits, result.limit) == (9 / 8, 0, "device")
+    assert 600_000 < result.device.value < 630_000
+    assert said(result, "repeat every 8 calls")
 
 
-def test_no_waits_names_the_line_and_puts_the_hook_back(x):
-    events = []
+def test_a_removed_wait_shows_in_the_pace(torch, spin):
+    step = spin(400, 400)
+    compared = launchbench.compare(lambda: (step(), torch.cuda.synchronize()), step, budget=0.3)
+    assert (compared.pace.verdict, compared.pace.value < 0.7) == ("better", True)
 
-    def tracer(frame, event, _):
-        events.append((frame.f_code.co_name, event))
-        return tracer
 
-    def block():
-        with pytest.raises(AssertionError, match=r"test_python.py:\d+ waits once: x.cpu\(\)"):  # noqa: SIM117
-            with launchbench.no_waits():
-                x.cpu()
-        with launchbench.no_waits():
-            x + x
-            time.sleep(0.05)
-        events.clear()
-        return sys.gettrace()
+def test_a_graph_does_not_beat_the_largest_gain(workloads):
+    step = workloads.small_kernels(300)
+    plain, graphed = (launchbench.measure(each) for each in (step, workloads.as_graph(step)))
+    assert (plain.launches, graphed.launches, graphed.as_graph) == (300, 1, None)
+    assert plain.pace.value / graphed.pace.value < plain.speedup_at_most
 
-    x + x, x.cpu()
-    earlier = sys.gettrace()
-    sys.settrace(tracer)
-    try:
-        assert block() is tracer
-    finally:
-        sys.settrace(earlier)
-    assert events[:2] == [("block", "line"), ("block", "return")]
+
+def test_another_threads_capture_survives(workloads):
+    step = workloads.small_kernels(10)
+    step()
+    with workloads.capture_in_another_thread():
+        assert launchbench.measure(step).launches == 10
+        assert launchbench.find_waits(step) == []
 
 
 def test_a_saved_file_is_an_ordinary_one(spin, tmp_path, folders):

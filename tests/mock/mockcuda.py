@@ -164,7 +164,7 @@ def capture(stream, mode=GLOBAL):
 
 def start(gpu=0):
     """Once in each process. It allocates once, and makes one memset."""
-    global zeros  # noqa: PLW0603
+    global zeros
     use(gpu)
     zeros = malloc()
     memset(zeros)

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import launchbench
-from launchbench import _record, _results, _sources
+from launchbench import _record, _results
 
+RATIO = 5  # Among the native code's units.
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 RELEASED = Path(__file__).parents[2] / "plotting/tests/data/launchbench-0.1.json"
 
@@ -60,6 +61,10 @@ async def coroutine():
         (lambda: launchbench.measure(int, stream="default"), TypeError, "__cuda_stream__"),
         (lambda: launchbench.measure(int, stream=7), ValueError, "not a stream's handle"),
         (lambda: launchbench.measure(int, device=-1), ValueError, "index"),
+        (lambda: launchbench.measure(int, calls=3), ValueError, "calls must be"),
+        (lambda: launchbench.find_waits(int, calls=0), ValueError, "calls must be"),
+        (lambda: launchbench.expect(launches=-1), ValueError, "launches"),
+        (lambda: launchbench.no_waits(allow=[""]), ValueError, "allow"),
         (lambda: launchbench.compare(int, {}), ValueError, "no values"),
         (lambda: launchbench.sweep(int, {"n": [1, 1.0]}), ValueError, "twice"),
         (lambda: launchbench.sweep(int, {"n": [None]}), ValueError, "not a finite number"),
@@ -73,21 +78,24 @@ def test_bad_arguments_are_refused_first(call, error, words):
         call()
 
 
-def made_up(name, disturbed=(), **times):
+def made_up(name, disturbed=(), counts=None, **times):
     """A measurement as the native code would hand it over, with ten repetitions 1 ns apart."""
     header = json.loads(RELEASED.read_text())["context"]["launchbench"] | {"cold_l2": False}
+    plain = {"side": 2, "uncertainty": 0, "at_least": False, "is_mean": False, "candidates": 0}
     metrics = [
-        {"name": metric, "unit": 0, "side": 2, "uncertainty": 0, "at_least": False, "candidates": 0}
-        | {"repetitions": [[time + i - 4.5] for i in range(10)]}
-        for metric, time in times.items()
+        plain | {"name": name, "unit": 0, "repetitions": [[time + i - 4.5] for i in range(10)]}
+        for name, time in ({"pace": max(times["call"], times["device"])} | times).items()
     ]
+    counts = {"launches": 1, "waits": 0, "allocations": 0, "calls": 1200} | (counts or {})
+    metrics += [plain | {"name": n, "unit": RATIO, "repetitions": [[c]]} for n, c in counts.items()]
+    readings = {"metrics": metrics, "series": {}, "notes": ["<b>"], "note_codes": {}}
     outcome = {
         "name": f"latency/{name}",
         "status": 0,
         "reason": "",
-        "readings": {"metrics": metrics, "series": {}, "notes": ["<b>"], "verdict": None},
+        "readings": readings | {"verdict": None},
         "spent": 1,
-        "provenance": {"own": True, "operation": name, "headlines": ["call"]},
+        "provenance": {"own": True, "operation": name, "headlines": ["call"], "text_axes": {}},
         "is_void": False,
         "lacks_a_feature": False,
         "disturbed": disturbed,
@@ -104,13 +112,23 @@ def step():
 def test_a_measurement_prints_as_sentences_and_as_a_table(step):
     assert (step.limit, step.speedup_at_most, step.events_net) == ("host", 4, None)
     assert step.call == launchbench.Figure(800, 796.5, 803.5)
-    assert str(step).splitlines()[1:3] == [
+    assert str(step).splitlines()[1:4] == [
+        "  In a loop, a call takes 800 ns (796 ns to 804 ns).",
         "  A call takes the host 800 ns (796 ns to 804 ns).",
         "  Its work takes the device 200 ns (196 ns to 204 ns).",
     ]
     assert "at most 4.00 times as fast" in str(step)
+    assert "1 launch, 0 waits and 0 allocations. It was called 1,200 times." in str(step)
     page = step._repr_html_()
     assert ("&lt;step&gt;" in page, "<b>" in page, "events_net" in page) == (True, False, False)
+
+
+def test_the_gain_allows_for_a_graph_and_is_given_for_the_waits_alone():
+    graphed = made_up("step", call=800, complete=900, device=200, as_graph=103.5)
+    assert graphed.speedup_at_most == 8
+    times = {"pace": 800, "call": 800, "complete": 810, "device": 300, "blocked": 400}
+    waiting = made_up("step", counts={"waits": 1, "waiting_share": 1}, **times)
+    assert "take turns because it waits: without the waits it would run about 2.00" in str(waiting)
 
 
 def test_a_disturbed_measurements_limit_is_only_probable(step):
@@ -136,12 +154,3 @@ def test_a_save_that_fails_loses_nothing(step, tmp_path):
     with pytest.raises(OSError, match="can't write"):
         launchbench.save(step, path / "step.json")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
-
-
-def test_installed_packages_are_told_from_the_users_files(tmp_path, monkeypatch):
-    (tmp_path / "pkg-1.dist-info").mkdir()
-    (tmp_path / "pkg-1.dist-info/RECORD").write_text("pkg/ops.py,sha256=x,1\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    installed = [json.__file__, pytest.__file__, f"{tmp_path}/pkg/ops.py", "<frozen runpy>"]
-    own = [__file__, f"{tmp_path}/train.py", f"{tmp_path}/models/net.py", "<stdin>"]
-    assert [file for file in installed + own if _sources.is_installed(file)] == installed
