@@ -13,3 +13,28 @@ target_link_options(mock_driver PRIVATE -fno-sanitize=all LINKER:-Bsymbolic)
 
 # Under this name its frames count as a library's, as a framework's would.
 configure_file(mockcuda.py ${mock_folder}/site-packages/mockcuda.py COPYONLY)
+
+# Whatever links to this runs the library's own compiled objects on the mock driver.
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+add_library(mock_runtime OBJECT ${runtime_sources})
+set_target_properties(mock_runtime PROPERTIES UNITY_BUILD ON POSITION_INDEPENDENT_CODE ON)
+target_include_directories(mock_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_options(mock_runtime PRIVATE -O1)
+
+# The Python package, with its extension linked to that.
+if(TARGET launchbench_native)
+  set(package ${mock_folder}/site-packages/launchbench)
+  add_library(mock_native MODULE $<TARGET_OBJECTS:launchbench_native>)
+  get_target_property(options launchbench_native LINK_OPTIONS)
+  target_link_libraries(mock_native PRIVATE mock_runtime launchbench::launchbench)
+  target_link_options(mock_native PRIVATE ${options})
+  set_target_properties(mock_native PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so
+    LIBRARY_OUTPUT_DIRECTORY ${package})
+  add_dependencies(mock_native mock_driver)
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB parts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/launchbench/*)
+  foreach(part IN LISTS parts)
+    cmake_path(GET part FILENAME name)
+    file(CREATE_LINK ${part} ${package}/${name} SYMBOLIC)
+  endforeach()
+endif()

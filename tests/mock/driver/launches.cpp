@@ -17,15 +17,19 @@ struct Kernel {
 
 void load_code(const void** handle) { *handle = "a module or a library"; }
 
+void loading_mode(CUmoduleLoadingMode* mode) { *mode = CU_MODULE_LAZY_LOADING; }
+
 void get_kernel(Kernel** kernel, const void* /*library*/, const char* name) {
   static auto& all = *new std::map<std::string, Kernel>;
   *kernel = &all[name];
   (*kernel)->name = name;
 }
 
-// Loading is lazy, and waits for what is running.
+// Loading is lazy, and waits for what is running. A name that is not nvcc's is a module of its own.
 void load_in(Kernel& kernel, Context& context) {
-  if (kernel.loaded_in.insert(&context).second) synchronize(context);
+  static auto& nvccs = *new std::set<const Context*>;
+  auto& loaded_in = kernel.name.starts_with("_Z") ? nvccs : kernel.loaded_in;
+  if (loaded_in.insert(&context).second) synchronize(context);
 }
 
 void function_of_kernel(Kernel** function, Kernel* kernel) {
@@ -80,6 +84,7 @@ Operation kernel_of(CUfunction function, void** parameters) {
   return kernel_named(reinterpret_cast<Kernel*>(function)->name.c_str(), parameters);
 }
 
+MOCK_EXPORT("cuModuleGetLoadingMode", 11070, loading_mode);
 MOCK_EXPORT("cuModuleLoadData", 2000, load_code);
 MOCK_EXPORT("cuLibraryLoadData", 12000, load_code);
 MOCK_EXPORT("cuModuleGetFunction", 2000, get_function);

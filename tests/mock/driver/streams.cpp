@@ -72,6 +72,11 @@ void create_event(Event** event, unsigned flags) {
   live_handles().insert(*event = new Event{(flags & CU_EVENT_DISABLE_TIMING) == 0});
 }
 
+void destroy_event(const Event* event) {
+  destroy_handle(event);
+  delete event;
+}
+
 void record_event(Event* handle, CUstream stream) {
   Event& event = checked(handle);
   event.capture = stream_of(stream).capture;
@@ -167,7 +172,7 @@ MOCK_EXPORT_BOTH("cuStreamSynchronize", "_ptsz", 2000, synchronize_stream);
 MOCK_EXPORT_BOTH("cuStreamQuery", "_ptsz", 2000, query_stream);
 MOCK_EXPORT_BOTH("cuStreamWaitEvent", "_ptsz", 3020, await_event);
 MOCK_EXPORT("cuEventCreate", 2000, create_event);
-MOCK_EXPORT("cuEventDestroy_v2", 4000, destroy_handle);
+MOCK_EXPORT("cuEventDestroy_v2", 4000, destroy_event);
 MOCK_EXPORT_BOTH("cuEventRecord", "_ptsz", 2000, record_event);
 MOCK_EXPORT("cuEventQuery", 2000, query_event);
 MOCK_EXPORT("cuEventSynchronize", 2000, synchronize_event);
