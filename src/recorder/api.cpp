@@ -4,6 +4,7 @@
 #include "recorder/gates/gate.hpp"
 #include "recorder/gates/long_gate.hpp"
 #include "recorder/monitor.hpp"
+#include "recorder/stacks/log.hpp"
 #include "recorder/stacks/python_frames.hpp"
 #include "recorder/wrapping/attach.hpp"
 #include "recorder/wrapping/wrappers.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 void want_for_this_thread(Feature feature, bool is_wanted) {
   if (feature == Feature::samples && !is_wanted) collect_samples_now();
+  if (feature == Feature::stacks && is_wanted) forget_addresses();
   want(feature, is_wanted);
   Thread* thread = is_wanted ? this_thread() : nullptr;
   if (thread == nullptr) return;

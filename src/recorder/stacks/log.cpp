@@ -16,6 +16,7 @@ struct Tables {
   std::atomic<std::size_t> words_used;
 };
 Mapped<Tables> tables;
+std::atomic<Word> salt;
 
 Word hash_of(const void* bytes, std::size_t size) {
   Word hash = size;
@@ -81,6 +82,7 @@ Id join_stacks(Id inner, Id outer) {
 Id recall(Word hash) {
   const Tables* own = tables.get();
   if (own == nullptr) return 0;
+  hash ^= salt.load(std::memory_order_relaxed);
   // Two places, so that two stacks which meet in one don't push each other out for ever.
   for (const Word place : {hash, hash ^ 1U}) {
     const Word entry =
@@ -92,11 +94,14 @@ Id recall(Word hash) {
 
 Id remember(Word hash, Id id) {
   if (Tables* own = tables.get(); own != nullptr && id != 0) {
+    hash ^= salt.load(std::memory_order_relaxed);
     auto& places = own->by_addresses;
     const Word earlier = places[hash % places.size()].exchange((hash & ~id_mask) | id);
     if (earlier != 0) places[(hash ^ 1U) % places.size()] = earlier;
   }
   return id;
 }
+
+void forget_addresses() { salt = mix(salt, 1); }
 
 }  // namespace launchbench::recorder

@@ -23,5 +23,7 @@ Id join_stacks(Id inner, Id outer);
 // What a hash of a stack's addresses was last found to stand for, or 0. It may forget.
 Id recall(Word hash);
 Id remember(Word hash, Id id);
+// Code may have been freed since, and other code put in its place.
+void forget_addresses();
 
 }  // namespace launchbench::recorder

@@ -64,11 +64,16 @@ class Interpreter {
            (word(lines + at_.length) << 48U) + static_cast<Word>(integer(code + at_.first_line));
   }
 
+  // From 3.13, a warm call of a class goes through code whose name and file are both "__init__".
+  bool is_a_constructors_stub(Word code) {
+    return at_.minor >= 13 && word(code + at_.file) == word(code + at_.name);
+  }
+
   [[gnu::noinline]] Id name_frames(std::span<const Running> running) {
     std::array<Frame, most_frames> frames;  // NOLINT(*-member-init)
     std::size_t count = 0;
     for (const auto [code, instruction] : running) {
-      if (word(code + at_.type) != python.code_type) continue;
+      if (word(code + at_.type) != python.code_type || is_a_constructors_stub(code)) continue;
       frames[count++] = {.file = text(word(code + at_.file)),
                          .function = text(word(code + at_.name)),
                          .position = static_cast<Word>(std::max(0, line_of(code, instruction)))};
