@@ -86,7 +86,12 @@ class Passes {
     plan.budget = share * budget_;
     const bool is_long = 3 * cost() > plan.budget;
     if (is_long) plan.warm_up = 0;
-    if (is_counted()) plan = {std::max(1, static_cast<int>(plan.budget / cost())), 0, 1h};
+    if (is_counted()) {
+      // The last calls may be only part of a cycle.
+      const Duration left(subject_.calls_left());
+      if (left < cost() && !needs_all_) throw OutOfCalls{};  // NOLINT(*-exception-baseclass)
+      plan = {std::max(1, static_cast<int>(std::min(plan.budget, left) / cost())), 0, 1h};
+    }
     readings_.merge(pass(subject_, plan, is_long ? 1 : 3));
   }
 
