@@ -11,6 +11,10 @@ target_include_directories(mock_driver INTERFACE ..)
 target_compile_options(mock_driver PRIVATE -O2 -fno-sanitize=all)
 target_link_options(mock_driver PRIVATE -fno-sanitize=all LINKER:-Bsymbolic)
 
+find_path(LAUNCHBENCH_CUDA_HEADERS cudaTypedefs.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
+file(MAKE_DIRECTORY ${mock_folder})
+file(CREATE_LINK ${LAUNCHBENCH_CUDA_HEADERS} ${mock_folder}/include SYMBOLIC)
+
 # Under this name its frames count as a library's, as a framework's would.
 configure_file(mockcuda.py ${mock_folder}/site-packages/mockcuda.py COPYONLY)
 

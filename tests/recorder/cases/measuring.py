@@ -1,0 +1,106 @@
+"""The logic of measure and compare. The mock's device times are worked out, and so are exact."""
+
+import itertools
+
+import launchbench
+import mockcuda as cuda
+import pytest
+
+GAP = 500  # ns before each of the mock's kernels
+
+
+def cycling(period, rare):
+    numbers = itertools.count(1)
+
+    def step():
+        cuda.launch(20_000)
+        if next(numbers) % period == 0:
+            rare()
+
+    return step
+
+
+def test_counts_and_the_devices_time():
+    def step():
+        for _ in range(4):
+            cuda.launch(50_000)
+        cuda.item()
+        cuda.free(cuda.malloc())
+
+    measured = launchbench.measure(step, calls=40)
+    assert (measured.launches, measured.waits, measured.allocations) == (4, 2, 1)
+
+
+def test_overlapping_streams_count_once():
+    streams = cuda.new_stream(), cuda.new_stream()
+
+    def step():
+        cuda.launch(2e6, streams[0])
+        cuda.launch(1e6, streams[1])
+
+    assert launchbench.measure(step, calls=20).device.value == pytest.approx(2e6, rel=0.1)
+
+
+def test_figures_are_means_over_whole_cycles():
+    measured = launchbench.measure(
+        cycling(8, lambda: (cuda.launch(160_000), cuda.synchronize())), calls=400
+    )
+    assert (measured.launches, measured.waits) == (1 + 1 / 8, 1 / 8)
+    assert measured.device.value == pytest.approx(40_000 + GAP, rel=0.05)
+
+
+@pytest.mark.parametrize("calls", [4, 5, 23, 200])
+def test_calls_is_exact(calls):
+    made = []
+
+    def counting(name):
+        return lambda: (made.append(name), cuda.launch(10_000))
+
+    assert launchbench.measure(counting("alone"), calls=calls).calls == calls
+    launchbench.compare(counting("old"), counting("new"), calls=calls)
+    assert [made.count(name) for name in ("alone", "old", "new")] == [calls] * 3
+
+
+def test_compare_gives_b_over_a():
+    compared = launchbench.compare(
+        lambda: cuda.launch(200e3), lambda: cuda.launch(100e3), calls=100
+    )
+    assert compared.device.value == pytest.approx(0.5, rel=0.02)
+    assert compared.device.verdict == "better"
+
+
+def test_nothing_is_left_behind():
+    streams, context = cuda.calls("cuStreamCreate"), cuda.context()
+    launchbench.measure(lambda: cuda.launch(10_000), budget=0.05)
+    launchbench.compare(cuda.launch, cuda.item, calls=20)
+    assert (cuda.calls("cuStreamCreate"), cuda.context()) == (streams, context)
+    assert cuda.query()
+    launches = cuda.calls("cuLaunchKernel")
+    cuda.launch()
+    assert cuda.calls("cuLaunchKernel") == launches + 1
+
+
+def test_an_exception_leaves_no_gate_shut():
+    for calls_before in range(0, 40, 3):
+        remaining = iter(range(calls_before))
+        with pytest.raises(launchbench.OutOfDataError, match=f"after {calls_before}"):
+            launchbench.measure(lambda left=remaining: (cuda.launch(), next(left)), calls=40)
+        launches = cuda.calls("cuLaunchKernel")
+        cuda.launch()
+        assert cuda.calls("cuLaunchKernel") == launches + 1
+
+
+def test_it_follows_the_work_to_another_gpu():
+    cuda.use(1)
+    stream = cuda.new_stream()
+    cuda.use(0)
+    context = cuda.context()
+
+    def step():
+        earlier = cuda.context()
+        cuda.use(1)
+        cuda.launch(100_000, stream)
+        cuda.check(cuda.driver.cuCtxSetCurrent(cuda.c_void_p(earlier)))
+
+    assert launchbench.measure(step, calls=20).device.value == pytest.approx(100_000, rel=0.05)
+    assert cuda.context() == context
