@@ -1,0 +1,52 @@
+"""Runs a network on batches that take a loader's worker 24 ms each to read."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+import running
+
+layers = (torch.nn.Linear(2048, 2048, device="cuda") for _ in range(12))
+model = torch.nn.Sequential(*layers).requires_grad_(False)
+inputs = torch.zeros(2048, 2048, device="cuda")
+
+
+def read_batch(_: list[int]) -> Any:
+    time.sleep(0.024)
+    return torch.ones(8, 2048)
+
+
+def captured() -> Callable[[], object]:
+    graph = torch.cuda.CUDAGraph()
+    model(inputs)
+    with torch.cuda.graph(graph):
+        model(inputs)
+    return lambda: graph.replay()
+
+
+def make_loop(change: str) -> running.Loop:
+    step = captured() if change == "graph" else lambda: model(inputs)
+    order: list[int] = []
+    loader = torch.utils.data.DataLoader(
+        range(10**6),
+        sampler=order,
+        collate_fn=read_batch,
+        num_workers=8 if change == "more-workers" else 2,
+        persistent_workers=True,
+        pin_memory=True,
+    )
+
+    def loop(steps: int, after_step: Callable[[], object]) -> None:
+        order[:] = range(steps)
+        for batch in loader:
+            inputs[:8].copy_(batch, non_blocking=True)
+            step()
+            after_step()
+
+    return loop
+
+
+if __name__ == "__main__":
+    running.main(make_loop, ["more-workers", "graph"], torch.cuda.synchronize)
