@@ -65,8 +65,12 @@ def corrected(account: Amounts, untraced_ns: int) -> Amounts:
     return result
 
 
-def unstretched_ns(account: Amounts, stretch: float) -> int:
-    """The untraced time, had the tracer slowed the issuing of work by this factor."""
+def unstretched_ns(account: Amounts, stretch: float, own_work_ns: int) -> int:
+    """The untraced time, had the tracer slowed the issuing of work by this factor.
+
+    `own_work_ns` is the part of the waits' idle time in which the host issued nothing.
+    """
     work = work_ns(account)
-    issuing = work + sum(account[cause] for cause in ISSUING)
-    return max(round(issuing / stretch), work) + sum(account[cause] for cause in OTHER_IDLENESS)
+    issuing = work + sum(account[cause] for cause in ISSUING) - own_work_ns
+    other = sum(account[cause] for cause in OTHER_IDLENESS) + own_work_ns
+    return max(round(issuing / stretch), work) + other

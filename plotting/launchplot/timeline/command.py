@@ -68,9 +68,8 @@ def run(args: argparse.Namespace) -> int:
     # NumPy would reserve memory for a thread on every CPU, and nothing here multiplies matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imported here, so that the other commands start without NumPy.
-    from launchplot.timeline.analysis import Request
     from launchplot.timeline.calls.window import Selection
-    from launchplot.timeline.job import check_sizes, read_job
+    from launchplot.timeline.job import Request, check_sizes, read_job
     from launchplot.timeline.output.report import as_json, make_report
     from launchplot.timeline.output.terminal import print_report
     from launchplot.timeline.summary.baseline import load_baseline

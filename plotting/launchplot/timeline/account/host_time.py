@@ -27,6 +27,7 @@ SET_UP_NS = 2_000_000  # An operator that queues nothing for so long is compilin
 USUAL_GAP_NS = (5_000, 25_000)  # The trace's median gap between launches is kept within these.
 GAPS_IN_A_PAUSE = 8
 LONGEST_DISPATCH_NS = GAPS_IN_A_PAUSE * USUAL_GAP_NS[1]
+SLOW_DISPATCH_NS = 2 * USUAL_GAP_NS[1]
 BATCHED_DISPATCH = 0.15  # of a usual gap, for each launch
 AT_ONCE = 0.05  # of a loader's mean time: a call so short found its batch ready
 
@@ -42,6 +43,7 @@ class HostTime:
     collecting: Intervals  # the part of `own_work` in Python's garbage collector
     around_waits: Intervals  # in operators that wait, which no graph can capture
     prefetching: bool  # the loader prepares its batches while the host does other things
+    slow_dispatch_ns: int  # the median gap between launches, if it is long for a dispatch; else 0
 
 
 def find_host_time(findings: Findings, device: Device) -> HostTime:
@@ -70,9 +72,15 @@ def find_host_time(findings: Findings, device: Device) -> HostTime:
     collecting = _collecting(findings, device) & quiet
     optimising = _time(trace.ranges, trace.matching(trace.ranges.name, r"^Optimizer\."))
     gaps = quiet - (_in_operators(findings, device, queuing) | optimising)
-    own_work |= _pauses(gaps, len(device.operations)) | collecting
+    pauses = _pauses(gaps, len(device.operations))
+    own_work |= pauses | collecting
+    rest = gaps.lengths[~pauses.holds(gaps.start)]
+    usual = int(np.median(rest)) if len(rest) else 0
+    slow_ns = usual if usual > SLOW_DISPATCH_NS else 0
     around_waits = _in_operators(findings, device, findings.synchronising.calls & feeds, "^aten::")
-    return HostTime(tracer, loading, allocating, own_work, collecting, around_waits, prefetching)
+    return HostTime(
+        tracer, loading, allocating, own_work, collecting, around_waits, prefetching, slow_ns
+    )
 
 
 def _tracer_pauses(trace: Trace, device: Device) -> Intervals:

@@ -1,8 +1,8 @@
 """Streams the events of a trace through the json library, a block of text at a time.
 
-The only parsing done here is to find where a block may be cut, and where to go on after an event
-that the library rejects. PyTorch writes such events, so a parser that ends at the first error
-cannot be used for the whole file.
+The only parsing done here is to find where a block may be cut, which events are not needed, and
+where to go on after an event that the library rejects. PyTorch writes such events, so a parser
+that ends at the first error cannot be used for the whole file.
 """
 
 import json
@@ -27,6 +27,8 @@ _UNFINISHED_WORD = re.compile(r"[\w.+\\-]*\s*\Z")
 _MAYBE_BOUNDARY = re.compile(r"\}\s*,\s*(?=\{)")
 _NEXT_EVENT = re.compile(r'\}\s*(?:,\s*)?(?=\{(?:[^{}]|\{[^{}]*\}){0,4000}?"ph"\s*:)')
 _LIST_END = re.compile(r'\}\s*(?:,\s*)?(?=\]\s*(?:\Z|\}\s*\Z|,\s*"))')
+# Up to half of PyTorch's events are arrows from calls to work. Ids say the same, at less cost.
+_ARROW = re.compile(r'\{\s*"ph": "[sf]", "id": [^{}]*\},')
 _DECODER = json.JSONDecoder()
 _REJECTED = (ValueError, RecursionError)
 
@@ -108,8 +110,9 @@ class EventStream:
         cuts = list(_MAYBE_BOUNDARY.finditer(text, max(start, len(text) - BLOCK // 16)))
         if not cuts or text.find(UNDECODABLE, start) >= 0:
             return []
+        block = _ARROW.sub("", text[start : cuts[-1].start() + 1])
         try:
-            events: list[Any] = json.loads(f"[{text[start : cuts[-1].start() + 1]}]")
+            events: list[Any] = json.loads(f"[{block}]")
         except _REJECTED:
             return []
         self._position = cuts[-1].end()

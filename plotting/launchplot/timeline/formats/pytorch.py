@@ -1,6 +1,7 @@
 """Reads a PyTorch profiler trace: Chrome trace events, as Kineto and Cuspy write them."""
 
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ CATEGORIES = {
 # PyTorch 1.x files its own annotations among the operators.
 ANNOTATIONS = (f"{PROFILER_STEP}#", "enumerate(DataLoader)#", "enumerate(DataPipe)#", "Optimizer.")
 IGNORED = -1
+_DEFAULTS = {"cat": None, "name": None, "pid": 0, "tid": 0}
+_TYPE_KEY = itemgetter(*_DEFAULTS)
 
 
 def read_pytorch(events: EventStream, path: Path) -> Trace:
@@ -53,27 +56,31 @@ class _Reader:
         categories, types, pending = self._categories, self._types, self.builder.pending
         calls, work = Target.CALLS, Target.WORK
         for event in events:
-            if type(event) is not dict:
+            try:
+                phase = event["ph"]
+            except BAD_FIELD:
                 continue
-            if event.get("ph") != "X":
-                if event.get("name") == "thread_name":
+            if phase != "X":
+                if phase == "M" and event.get("name") == "thread_name":
                     self.builder.ids.name_thread(event)
                 continue
             try:
-                cat, name = event.get("cat"), event.get("name")
-                if cat not in categories:
-                    categories[cat] = CATEGORIES.get(str(cat).lower())
-                category = categories[cat]
+                try:
+                    key = _TYPE_KEY(event)
+                except KeyError:
+                    key = _TYPE_KEY(_DEFAULTS | event)
+                if key[0] not in categories:
+                    categories[key[0]] = CATEGORIES.get(str(key[0]).lower())
+                category = categories[key[0]]
                 if category is None:
                     continue
                 target, correlation = category[0], 0.0
-                key: tuple[Any, ...] = (cat, name, event.get("pid", 0), event.get("tid", 0))
                 if target is calls or target is work:
                     args = event.get("args") or {}
                     correlation = float(args.get("correlation") or 0)
                     if target is work:
-                        if name == "Memcpy":
-                            key = (cat, _copy_name(args), *key[2:])
+                        if key[1] == "Memcpy":
+                            key = (key[0], _copy_name(args), *key[2:])
                         key += (args.get("device"), args.get("stream"))
                 type_ = types.get(key)
                 if type_ is None:

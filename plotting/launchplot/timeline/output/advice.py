@@ -58,6 +58,11 @@ def _launches(job: Job) -> str:
         if not details.graph_launches:
             return "Queue fewer and larger copies: batch the small ones."
         return "The work runs as graphs already: put more steps into each."
+    if _reads_a_condition_back(job) and job.analysis.summary.sync_every_step:
+        return (
+            "XLA launches each turn of a lax.while_loop from the host. Do more work in a turn, or "
+            "use a lax.scan of a fixed length, with unroll, which XLA can capture as a graph."
+        )
     if details.graph_launches:
         outside = counted(details.kernel_launches, "kernel")
         text = f"Bring the {outside} launched outside the graphs into them"
@@ -89,12 +94,18 @@ def _waits(job: Job) -> str:
     if details.serialised:
         return "Let launches return at once: unset CUDA_LAUNCH_BLOCKING, if it is set."
     text = f"Remove or postpone the waits{_costliest(job.summary.wait_sites)}."
-    if job.summary.format == JAX and any("DtoH" in site.call for site in job.summary.wait_sites):
+    if _reads_a_condition_back(job):
         text += (
             " A lax.while_loop or lax.cond reads its condition back to the host; a lax.scan of a "
             "fixed length does not."
         )
     return text + _stacks(job)
+
+
+def _reads_a_condition_back(job: Job) -> bool:
+    """A copy to the host from inside a jitted function."""
+    sites = job.summary.wait_sites
+    return job.summary.format == JAX and any("DtoH" in s.call and s.operator for s in sites)
 
 
 def _allocations(job: Job) -> str:

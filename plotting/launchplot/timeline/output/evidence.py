@@ -126,6 +126,7 @@ def evidence(job: Job, diagnosis: Diagnosis, savings: list[Saving]) -> list[str]
         *_waits(job, diagnosis),
         *_next_limit(job, diagnosis, savings),
         *_graph(summary, diagnosis),
+        *_assumed(job, savings),
     ]
 
 
@@ -245,6 +246,22 @@ def _next_limit(job: Job, diagnosis: Diagnosis, savings: list[Saving]) -> Iterat
         yield (
             "No one kernel is worth shortening: each is a small part of the time, or other work "
             "on the GPU or the host would take as long without it."
+        )
+
+
+def _assumed(job: Job, savings: list[Saving]) -> Iterator[str]:
+    """What a gain rests on, where the trace cannot show it."""
+    details, causes = job.analysis.details, {saving.cause for saving in savings}
+    if details.slow_dispatch_ns and Cause.LAUNCHES in causes:
+        yield (
+            f"The host spends {format_time(details.slow_dispatch_ns)} between two launches, which "
+            "is taken for a framework's dispatch. If it is the program's own work, a graph will "
+            "not remove it."
+        )
+    if details.prefetching and causes - {Cause.INPUT, Cause.UNKNOWN}:
+        yield (
+            "The gains hold only as far as the data loader can keep up with a faster loop, which "
+            "the trace does not show. Time the loader alone: no step can be shorter than that."
         )
 
 

@@ -35,8 +35,11 @@ class Details:
     pageable_ns: int
     copies_share_a_stream: bool  # with kernels
     loader: str | None
+    prefetching: bool
     by_loader: bool  # it prefetches, and sets the pace
+    slow_dispatch_ns: int
     collecting_ns: int  # of `host_work`
+    work_after_waits_ns: int  # of `waits`: the program's own work, which the waits exposed
     unseen_waits: UnseenWaits
     pause_place: str | None
     longest_pause_ns: int
@@ -82,8 +85,11 @@ def find_details(findings: Findings, device: Device, account: Account) -> Detail
         pageable_ns=copying_ns(pageable),
         copies_share_a_stream=2 * copying_ns(in_kernel_stream) > copying.total,
         loader=_main_place(findings, device, account.time[Cause.INPUT], program.loaders),
+        prefetching=account.host.prefetching,
         by_loader=account.by_loader,
+        slow_dispatch_ns=account.host.slow_dispatch_ns,
         collecting_ns=pauses.overlap(account.host.collecting),
+        work_after_waits_ns=account.time[Cause.WAITS].overlap(account.host.own_work),
         unseen_waits=_unseen_waits(findings, device, account),
         pause_place=_slow_call(findings, device, pauses)
         or _main_place(findings, device, pauses, named_by),

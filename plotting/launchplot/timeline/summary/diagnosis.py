@@ -126,7 +126,10 @@ def _verdict(limit: Cause, summary: Summary) -> str:
 
 
 def _untraced_range(account: Amounts, details: Details, estimate: int | None) -> UntracedRange:
-    low, high = (max(unstretched_ns(account, each), 1) for each in (MOST_STRETCH, LEAST_STRETCH))
+    # A tracer that records Python's calls slows the program's own work too.
+    unslowed = 0 if details.has_frames else details.work_after_waits_ns
+    stretches = MOST_STRETCH, LEAST_STRETCH
+    low, high = (max(unstretched_ns(account, each, unslowed), 1) for each in stretches)
     limits = [limit_of(account, time, details.by_loader) for time in (high, low)]
     speedup = (max(low / estimate, 1), max(high / estimate, 1)) if estimate else None
     return UntracedRange(low, high, list(dict.fromkeys(limits)), speedup)

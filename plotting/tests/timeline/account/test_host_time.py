@@ -140,3 +140,10 @@ def test_a_graph_gains_beside_other_loaders(program, analyse, gain, name, waits_
     result = analyse(loading(program(between=34 * US), name, waits_ms), "json")
     assert result["limit"] == "launches"
     assert gain(result, "launches") == pytest.approx(graph, rel=0.03)
+    assert ("loader can keep up" in " ".join(result["evidence"])) == (name == WORKERS)
+
+
+@pytest.mark.parametrize(("between_us", "doubted"), [(20, False), (150, True)])
+def test_even_gaps_may_be_dispatch_or_work(program, analyse, between_us, doubted):
+    result = analyse(program(between=between_us * US).launch(2 * US, 100))
+    assert ("the program's own work" in " ".join(result["evidence"])) == doubted

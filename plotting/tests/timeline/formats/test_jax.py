@@ -81,7 +81,7 @@ def test_a_while_loop_reads_its_condition_back(analyse, tmp_path):
     result = analyse(trace.save(tmp_path / "a.json.gz"))
     assert (result["kernels"], result["copies"], result["sync_calls"]) == (50, 50, 49)
     advice = " ".join(result["advice"])
-    assert ("lax.scan" in advice, "jax.jit" in advice, "torch" in advice) == (True, True, False)
+    assert ("lax.scan" in advice, "jax.jit" in advice, "torch" in advice) == (True, False, False)
 
 
 def test_graphs_memsets_and_two_gpus(analyse, tmp_path):

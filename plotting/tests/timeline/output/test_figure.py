@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from launchplot.cli import main
-from launchplot.timeline.analysis import Request, analyse
 from launchplot.timeline.calls.window import Selection
+from launchplot.timeline.job import Request, analyse
 from launchplot.timeline.output.figure import draw
 
 US = 1000

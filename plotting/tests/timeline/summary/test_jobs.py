@@ -27,7 +27,7 @@ def rank(program):
     return make
 
 
-def test_the_straggler_is_named_and_judged(rank, tmp_path, analyse, printed):
+def test_the_straggler_is_named_and_diagnosed(rank, tmp_path, analyse, printed):
     for name, between_us, number in (("a", 10, 3), ("b", 150, 2), ("c", 12, 1), ("d", 11, 0)):
         rank(between_us, number).json(tmp_path / f"{name}.json")
     result = analyse(tmp_path)

@@ -56,6 +56,16 @@ def test_a_busy_device_is_beyond_doubt(program, analyse):
     assert result["limit_certain"] is True
 
 
+@pytest.mark.parametrize("with_stack", [False, True])
+def test_only_a_tracer_of_python_slows_the_work_that_a_wait_exposes(program, analyse, with_stack):
+    host = program()
+    for _ in range(20):
+        with host.inside(*["train.py(3): step"] * with_stack):
+            host.launch(MS).synchronise().pause(700 * US)
+    result = analyse(host, "json")
+    assert (result["limit"], result["limit_certain"]) == ("waits", not with_stack)
+
+
 def test_a_sleep_is_not_the_tracers(program, analyse):
     host = program(between=94 * US).launch(US, 300).pause(20 * MS).launch(US)
     result = analyse(host, "json", "--untraced-ms", 35)
