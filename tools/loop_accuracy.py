@@ -2,7 +2,7 @@
 
 The groups, which run one at a time:
   harmless   a graph's replay afterwards, and another thread's capture
-  quick      a 10 µs kernel, the time that measuring takes, and identical functions
+  quick      a 10 µs kernel, the time that measuring takes, identical functions and small changes
   uneven     calls that overlap or differ, and a loader
   waiting    calls with many waits
   graphs     as_graph and speedup_at_most

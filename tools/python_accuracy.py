@@ -1,8 +1,8 @@
-"""Sets launchbench.measure beside other timers, in one run, and prints Markdown tables.
+"""Sets launchbench.measure beside other timers, in one run, and prints a Markdown table.
 
     python tools/python_accuracy.py
 
-It needs launchbench, PyTorch, torchvision, Triton, CuPy and nvbench's cuda-bench.
+It needs launchbench, PyTorch, Triton, CuPy and nvbench's cuda-bench.
 """
 
 import json
@@ -19,7 +19,7 @@ import torch
 import triton.testing
 
 import launchbench
-from workloads import Work, as_graph, decode_step, resnet_step, spin
+from workloads import Work, spin
 
 
 def events_net(fn: Work) -> float:
@@ -83,16 +83,6 @@ def timed(timer: Callable[[Work], float], fn: Work) -> tuple[float, float]:
     return timer(fn), time.perf_counter() - began
 
 
-def wall_us(fn: Work, calls: int = 10) -> float:
-    fn()
-    torch.cuda.synchronize()
-    began = time.perf_counter()
-    for _ in range(calls):
-        fn()
-    torch.cuda.synchronize()
-    return (time.perf_counter() - began) * 1e6 / calls
-
-
 def main() -> None:
     kernels = [spin(10), spin(10, python_us=300)]
     timers = {
@@ -106,13 +96,6 @@ def main() -> None:
     do_bench(kernels[0])
     readings = {name: [timed(timer, fn) for fn in kernels] for name, timer in timers.items()}
     slowest = max(timed(events_net, spin(k, p))[1] for k, p in ((0, 0), (80, 0), (1, 70)))
-
-    steps = {"Decoding a token": decode_step()}
-    steps |= {f"Training ResNet-18, batch {batch}": resnet_step(batch) for batch in (2, 128)}
-    rows = {}
-    for name, step in steps.items():
-        measured = launchbench.measure(lambda step=step: step().item())  # type: ignore[misc]
-        rows[name] = measured, wall_us(step), wall_us(as_graph(step))
     readings["nvbench"] = nvbench(kernels)
 
     print("| A 10 µs kernel | Alone | Behind 300 µs of Python | Time to measure it alone |")
@@ -121,15 +104,7 @@ def main() -> None:
         print(f"| {name} | {alone:.2f} µs | {behind:.2f} µs | {seconds:.2f} s |")
     print(f"| CUPTI | {' | '.join(f'{cupti_sum(fn):.2f} µs' for fn in kernels)} | |")
     print(f"\nThe first `measure` in the process took {first_use:.2f} s, and the slowest for three")
-    print(f"other callables of under 100 µs took {slowest:.2f} s.\n")
-    print(
-        "| ms | Plain loop | As a graph | CUPTI's sum | `device` | `limit` |\n" + "|---" * 6 + "|"
-    )
-    for name, (measured, plain, graphed) in rows.items():
-        times = plain, graphed, cupti_sum(steps[name]), measured.device.value / 1000
-        print(
-            f"| {name} | {' | '.join(f'{each / 1000:.3g}' for each in times)} | {measured.limit} |"
-        )
+    print(f"other callables of under 100 µs took {slowest:.2f} s.")
 
 
 if __name__ == "__main__":

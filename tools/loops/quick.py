@@ -1,4 +1,4 @@
-"""How long measuring takes, a kernel of known length, and verdicts on identical functions."""
+"""How long measuring takes, a kernel of known length, and verdicts on like functions."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -67,4 +67,16 @@ def identical(options: Options) -> Iterator[Score]:
     yield Score("a change in at most 5%", answer, changes <= 0.05 * options.trials)
 
 
-CASES = by_name(kernel_of_10_us, budget_of_1_s, identical)
+def small_changes(options: Options) -> Iterator[Score]:
+    trials = max(1, options.trials // 20)
+    changes = {
+        "3% more on the host": (spin(0, python_us=100), spin(0, python_us=103.3), "pace"),
+        "0.3% more on the device": (spin(50), spin(50.155), "device"),
+    }
+    for change, (old, new, figure) in changes.items():
+        ratios = [getattr(launchbench.compare(old, new, budget=0.2), figure) for _ in range(trials)]
+        found = sum(ratio.verdict == "worse" for ratio in ratios)
+        yield Score(change, f"{figure} is worse in {found} of {trials}, with 0.2 s each", None)
+
+
+CASES = by_name(kernel_of_10_us, budget_of_1_s, identical, small_changes)
