@@ -1,0 +1,85 @@
+#include "watch/calls/durations.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace launchbench::watch {
+namespace {
+
+constexpr double weight_of_the_past = 16;  // samples
+constexpr Ns shortest_work = 2000;
+constexpr double longest_sample = 1e13;
+
+// Work with no sample is taken to be quick, so that the waits show the rest as unknown.
+Ns guess(const Record& work) {
+  if (is_launch(work.kind)) return shortest_work;
+  const double bytes_per_ns = work.has(recorder::flag::host_memory) ? 50 : 2000;
+  return shortest_work +
+         std::llround(std::min(static_cast<double>(work.subject) / bytes_per_ns, longest_sample));
+}
+
+// The most that a copy which blocks can take. Such a copy has no samples, but its own call times it.
+Ns longest_blocking_copy(const Record& copy) {
+  constexpr double bytes_per_ns = 1;
+  return shortest_work +
+         std::llround(std::min(static_cast<double>(copy.subject) / bytes_per_ns, longest_sample));
+}
+
+}  // namespace
+
+void Durations::add(Means& means, std::uint64_t key, double time) const {
+  if (means.size() >= most_shapes && !means.contains(key)) return;
+  Mean& mean = means[key];
+  if (mean.generation != generation_) mean.weight = std::min(mean.weight, weight_of_the_past);
+  mean.generation = generation_;
+  mean.weight += 1;
+  const double before = time - mean.value;
+  mean.value += before / mean.weight;
+  mean.variance += ((before * (time - mean.value)) - mean.variance) / mean.weight;
+}
+
+void Durations::learn(const Record& sample, const Record* launch, SiteId site) {
+  const double time =
+      std::clamp(static_cast<double>(sample.subject) - sample.stack, 0.0, longest_sample);
+  if (sample.shape == recorder::chain_in_a_stream || sample.shape == recorder::chain_in_a_graph) {
+    std::optional<double>& least = chains_.at(sample.shape - 1);
+    least = std::min(least.value_or(longest_sample), time / recorder::chain_length);
+    return;
+  }
+  ++samples_;
+  add(by_shape_, sample.shape, time);
+  if (launch == nullptr) return;
+  if (is_launch(launch->kind)) add(by_site_, site, time);
+  add(by_subject_, launch->subject ^ (std::uint64_t{launch->call} << 56U), time);
+}
+
+void Durations::estimate(const Record& work, Call& call) const {
+  if (work.has(recorder::flag::waits)) {
+    call.estimate = longest_blocking_copy(work);
+    call.is_timed = true;
+    return;
+  }
+  const auto take = [&](const Means& means, std::uint64_t key, double doubt) {
+    const auto found = means.find(key);
+    if (found == means.end()) return false;
+    const Mean& mean = found->second;
+    // A few samples may agree by chance, so a tenth of the time counts as one more deviation.
+    const double spread = (mean.variance * mean.weight) + (0.01 * mean.value * mean.value);
+    call.estimate = std::llround(mean.value);
+    call.error = static_cast<float>((std::sqrt(spread) / mean.weight) + (doubt * mean.value));
+    return true;
+  };
+  call.is_timed = take(by_shape_, work.shape, 0) || take(by_site_, call.site, 0.1) ||
+                  take(by_subject_, work.subject ^ (std::uint64_t{work.call} << 56U), 0.3);
+  if (call.is_timed) return;
+  call.estimate = guess(work);
+  call.error = static_cast<float>(call.estimate);
+}
+
+GraphGaps Durations::gaps() const {
+  const auto& [in_a_stream, in_a_graph] = chains_;
+  if (!in_a_stream || !in_a_graph) return {1200, 200};  // as the timeline takes them
+  return {std::llround(std::max(*in_a_stream, *in_a_graph)), std::llround(*in_a_graph)};
+}
+
+}  // namespace launchbench::watch

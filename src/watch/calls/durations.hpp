@@ -1,0 +1,52 @@
+// Estimates how long work takes on one GPU, from the samples.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <unordered_map>
+
+#include "watch/calls/call.hpp"
+
+namespace launchbench::watch {
+
+// What a graph changes on the device.
+struct GraphGaps {
+  Ns in_a_stream;
+  Ns in_a_graph;
+};
+
+class Durations {
+ public:
+  // Later shapes take their site's time, or their kernel's.
+  static constexpr std::size_t most_shapes = 1U << 16U;
+
+  // Without the launch, it says nothing about other shapes.
+  void learn(const Record& sample, const Record* launch, SiteId site);
+  // Lets the samples that follow outweigh those so far.
+  void age() { ++generation_; }
+
+  // Sets the call's estimate, its error, and whether it is timed.
+  void estimate(const Record& work, Call& call) const;
+  [[nodiscard]] GraphGaps gaps() const;
+  [[nodiscard]] std::int64_t samples() const { return samples_; }
+
+ private:
+  struct Mean {
+    double value = 0;
+    double variance = 0;
+    double weight = 0;
+    int generation = 0;
+  };
+  using Means = std::unordered_map<std::uint64_t, Mean>;
+
+  void add(Means& means, std::uint64_t key, double time) const;
+
+  Means by_shape_;
+  Means by_site_;
+  Means by_subject_;
+  std::array<std::optional<double>, 2> chains_;  // the least time for one of their kernels
+  std::int64_t samples_ = 0;
+  int generation_ = 0;
+};
+
+}  // namespace launchbench::watch

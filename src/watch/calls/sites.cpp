@@ -1,0 +1,129 @@
+#include "watch/calls/sites.hpp"
+
+#include <algorithm>
+
+#include "recording/symbols.hpp"
+
+namespace launchbench::watch {
+namespace {
+
+// The file's path as far as the name of its package.
+std::string_view package_of(std::string_view file) {
+  constexpr std::string_view folder = "-packages/";
+  const std::size_t at = file.rfind(folder);
+  return at == std::string_view::npos ? file : file.substr(0, file.find('/', at + folder.size()));
+}
+
+}  // namespace
+
+Sites::Key Sites::key_of(const Record& record) {
+  const Kind kind = record.kind;
+  const bool is_named = is_launch(kind) || kind == Kind::range || kind == Kind::wait_outside ||
+                        kind == Kind::unknown;
+  const std::uint64_t what = (std::uint64_t{record.call} << 16U) |
+                             (static_cast<std::uint64_t>(kind) << 8U) | record.flags;
+  const std::uint64_t polls_stack = is_query(kind) ? record.shape : 0;
+  return {(what << 32U) | record.stack, is_named ? record.subject : polls_stack};
+}
+
+bool Sites::is_python(recorder::Id stack) const {
+  const auto frames = log_.frames(stack);
+  return !frames.empty() && frames.front().function != 0;
+}
+
+void Sites::learn_launching_code(const Stack& stack) {
+  launching_lines_.insert(&stack.origin());
+  for (const Location* frame : stack.frames) {
+    if (!on_the_way_.insert(frame).second || frame->is_own) continue;
+    launching_code_.emplace(frame->file);
+    launching_code_.emplace(package_of(frame->file));
+  }
+}
+
+Site Sites::describe(const Record& record) {
+  Site site{.first = record, .is_a_wait = is_a_wait(record) && !stacks_.is_an_allocators(record)};
+  if (record.kind == Kind::kernel) site.is_collective = is_collective(kernel_name(record.subject));
+  if (!is_python(record.stack)) return site;
+  const Stack& stack = stacks_[record.stack];
+  site.idioms = idioms_of(stack);
+  if (is_launch(record.kind) && !site.idioms.sets_up) learn_launching_code(stack);
+  return site;
+}
+
+SiteId Sites::add(const Record& record, Site site) {
+  const auto id = static_cast<SiteId>(sites_.size());
+  sites_.push_back(site);
+  ids_.emplace(key_of(record), id);
+  return id;
+}
+
+SiteId Sites::of_call(const Record& record) {
+  if (const auto found = ids_.find(key_of(record)); found != ids_.end()) return found->second;
+  Record kept = record;
+  if (is_full()) {
+    kept.subject = kept.stack = kept.shape = 0;
+    if (const auto found = ids_.find(key_of(kept)); found != ids_.end()) return found->second;
+  }
+  ++calls_;
+  return add(kept, describe(kept));
+}
+
+SiteId Sites::of_pause(Record sample, recorder::Id next_stack) {
+  sample.kind = Kind::pause;
+  const bool lacks_own_stack = sample.stack == 0;
+  if (lacks_own_stack) {
+    sample.stack = next_stack;
+    sample.flags |= recorder::flag::borrowed_stack;
+  }
+  if (const auto found = ids_.find(key_of(sample)); found != ids_.end()) return found->second;
+  if (lacks_own_stack) return add(sample, {.first = sample, .lacks_own_stack = true});
+  const Site site = describe(sample);
+  // Compiling passes through more stacks than are worth keeping.
+  if (!site.idioms.sets_up && sites_.size() - calls_ < most_pauses) return add(sample, site);
+  const auto [place, is_new] = pauses_by_line_.try_emplace(
+      {&stacks_[sample.stack].own(), sample.flags, site.idioms.sets_up, site.idioms.loads_input});
+  if (is_new) place->second = add(sample, site);
+  ids_.emplace(key_of(sample), place->second);
+  return place->second;
+}
+
+void Sites::name_kernel(const Record& name) {
+  if (kernel_names_.size() < most_calls) kernel_names_[name.subject] = name.stack;
+}
+
+std::string Sites::kernel_name(std::uint64_t function) const {
+  const auto found = kernel_names_.find(function);
+  if (found == kernel_names_.end()) return "";
+  return plain_function_name(std::string(log_.text(found->second)));
+}
+
+bool Sites::is_dispatch(SiteId pause) {
+  const Stack& stack = stack_of(pause);
+  const Location& origin = stack.origin();
+  if (origin.is_own) return launching_lines_.contains(&origin);
+  return launching_code_.contains(origin.file) ||
+         (on_the_way_.contains(&stack.own()) && launching_code_.contains(package_of(origin.file)));
+}
+
+void Sites::name_frames(std::span<const SiteId> ids) {
+  std::vector<recorder::Id> stacks;
+  for (const SiteId id : ids) stacks.push_back(sites_[id].first.stack);
+  stacks_.prepare(stacks);
+}
+
+void Sites::number_places(std::span<const SiteId> ids) {
+  name_frames(ids);
+  for (const SiteId id : ids) {
+    const auto next = static_cast<std::uint32_t>(place_numbers_.size() + 1);
+    sites_[id].place = place_numbers_.try_emplace(place_of(id), next).first->second;
+  }
+}
+
+Place Sites::place_of(SiteId id) {
+  const Stack& stack = stack_of(id);
+  // A native stack ends in the CUDA runtime, which tells the user nothing.
+  const bool has_origin = stack.own_index > 0 && !stack.origin().is_native;
+  return {&stack.own(), has_origin ? &stack.origin() : nullptr};
+}
+
+}  // namespace launchbench::watch

@@ -1,0 +1,187 @@
+#include "watch/calls/timeline.hpp"
+
+#include <algorithm>
+
+namespace launchbench::watch {
+namespace {
+
+bool is_a_call(const Record& record) {
+  return record.kind != Kind::sample && record.kind != Kind::pause;
+}
+
+// Other threads, such as a logger or a watchdog, don't hold up the next launch when they wait.
+std::vector<recorder::Id> launching_threads(std::span<const Pending> records) {
+  std::vector<recorder::Id> launching;
+  std::vector<recorder::Id> copying;
+  for (const Pending& each : records) {
+    if (!is_work(each.record.kind)) continue;
+    auto& threads = is_launch(each.record.kind) ? launching : copying;
+    const recorder::Id thread = each.record.thread;
+    if (std::ranges::find(threads, thread) == threads.end()) threads.push_back(thread);
+  }
+  return launching.empty() ? copying : launching;
+}
+
+// The median time from one launch to the next, within what a framework's dispatch can take.
+Ns usual_gap(std::span<const Pending> records) {
+  std::vector<Ns> gaps{0};
+  for (std::size_t i = 1; i < records.size(); i += 1 + (records.size() / 4000)) {
+    const Record& before = records[i - 1].record;
+    const Record& after = records[i].record;
+    if (is_a_call(before) && is_launch(after.kind)) gaps.push_back(after.begin - before.end);
+  }
+  const auto middle = gaps.begin() + (std::ssize(gaps) / 2);
+  std::ranges::nth_element(gaps, middle);
+  return std::clamp<Ns>(*middle, 5000, 25'000);
+}
+
+// Calls `on_gap` before each call that a pause may precede, and `on_call` for each.
+template <class OnGap, class OnCall>
+void walk(std::span<const Pending> records, std::span<const recorder::Id> threads, Cut cut,
+          OnGap on_gap, OnCall on_call) {
+  std::vector<const Record*> samples;
+  Ns host = cut.host;
+  SiteId site = 0;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const Record& record = records[i].record;
+    if (records[i].time() < cut.records) continue;
+    if (record.kind == Kind::pause && record.end > host) samples.push_back(&record);
+    if (!is_a_call(record)) continue;
+    site = records[i].site;
+    if (record.begin - host > Pauses::shortest) on_gap(Gap{host, record.begin, site, samples});
+    samples.clear();
+    const bool holds_host = record.kind == Kind::wait_outside ||
+                            std::ranges::find(threads, record.thread) != threads.end();
+    const Ns begin = std::max(host, record.begin);
+    host = holds_host ? std::max(begin, record.end) : begin;
+    // It did not hold up a launch that another thread made meanwhile.
+    for (std::size_t next = i + 1; next < records.size() && records[next].time() < host; ++next) {
+      if (!is_launch(records[next].record.kind)) continue;
+      host = std::max(begin, records[next].time());
+      break;
+    }
+    on_call(i, begin, host, holds_host && host >= record.end);
+  }
+  if (!samples.empty()) on_gap(Gap{host, samples.back()->end, site, samples});
+}
+
+Cause cause_in_call(const Record& record) {
+  if (record.kind == Kind::allocate || record.kind == Kind::free) return Cause::allocations;
+  if (record.kind == Kind::load) return Cause::host_work;
+  return record.has(recorder::flag::waits) ? Cause::waits : Cause::launches;
+}
+
+// The sample of that launch, which lies among the records with the same time.
+const Record* sample_of(std::span<const Pending> records, std::size_t launch) {
+  const Record& work = records[launch].record;
+  for (std::size_t i = launch + 1; i < records.size() && records[i].time() == work.begin; ++i) {
+    const Record& record = records[i].record;
+    if (record.kind == Kind::sample && record.shape == work.shape) return &record;
+  }
+  return nullptr;
+}
+
+// A sample also tells when its launch ended, to about a millisecond.
+void bound_by_sample(const Record& sample, Call& call) {
+  constexpr Ns lingering = 5000;  // as the gate does once it is open
+  constexpr Ns until_seen = 100'000;  // from the work's end until the host can see the last stamp
+  call.gate = static_cast<std::int32_t>(lingering + (3 * std::min<Ns>(sample.stack, lingering)));
+  call.earliest_done = sample.begin - until_seen;
+  call.most_unexplained = never;
+  call.latest_done = std::max(sample.end, call.returned);
+}
+
+// JAX's wait shows as pauses, between which other threads may make calls.
+void finish_calls(std::vector<Call>& calls, Ns since) {
+  bool is_waiting = false;
+  for (Call& call : calls) {
+    call.dispatch = call.begin - since;
+    since = call.end;
+    if (call.kind == Kind::pause) call.begins_a_wait = call.on_host == Cause::waits && !is_waiting;
+    is_waiting = !is_launch(call.kind) && (is_waiting || call.begins_a_wait);
+  }
+}
+
+}  // namespace
+
+void Timeline::learn_durations(std::span<Pending> records) {
+  const Pending* work = nullptr;
+  for (Pending& each : records) {
+    const Record& record = each.record;
+    if (record.gpu != gpu_) continue;
+    if (is_work(record.kind)) work = &each;
+    if (record.kind != Kind::sample || std::exchange(each.is_learnt, true)) continue;
+    const bool is_its_launch = work != nullptr && work->record.shape == record.shape;
+    durations_.learn(record, is_its_launch ? &work->record : nullptr, is_its_launch ? work->site : 0);
+  }
+}
+
+Call Timeline::describe(const Pending& pending) {
+  const Record& record = pending.record;
+  const Site& site = (*sites_)[pending.site];
+  Call call{.called = record.begin,
+            .returned = record.end,
+            .site = pending.site,
+            .kind = record.kind,
+            .on_host = cause_in_call(record)};
+  if (record.gpu != gpu_ && record.kind != Kind::range) {
+    call.is_elsewhere = true;
+    call.kind = Kind::unknown;
+    if (call.on_host == Cause::waits) call.on_host = Cause::unknown;
+    return call;
+  }
+  markers_.order(record, call);
+  call.begins_a_wait = site.is_a_wait;
+  if (call.effect != Effect::work) return call;
+  call.is_host_copy = record.kind == Kind::copy && record.has(recorder::flag::host_memory);
+  call.on_device = is_launch(record.kind) ? Cause::kernels : Cause::copies;
+  if (site.is_collective) call.on_device = Cause::collectives;
+  durations_.estimate(record, call);
+  return call;
+}
+
+void Timeline::place_waits(std::span<Call> calls) {
+  std::set<SiteId> unplaced;
+  for (const Call& call : calls) {
+    if (call.begins_a_wait && (*sites_)[call.site].place == 0) unplaced.insert(call.site);
+  }
+  sites_->number_places(std::vector(unplaced.begin(), unplaced.end()));
+  std::uint32_t place = 0;
+  for (Call& call : calls) {
+    if (call.begins_a_wait) place = (*sites_)[call.site].place;
+    if (call.awaited != marker::none) call.place = place;
+  }
+}
+
+std::vector<Call> Timeline::build(std::span<Pending> records, std::optional<Cut> cut) {
+  learn_durations(records);
+  if (!cut) {
+    const auto first = std::ranges::find_if(records, [&](const Pending& each) {
+      return each.record.gpu == gpu_ && runs_work(each.record);
+    });
+    if (first == records.end()) return {};
+    cut = {first->record.begin, first->record.begin};
+  }
+  const auto threads = launching_threads(records);
+  const Ns usual = usual_gap(records);
+  std::vector<Call> calls;
+  calls.reserve(records.size());
+  walk(
+      records, threads, *cut, [&](const Gap& gap) { pauses_.preview(*sites_, gap); },
+      [](std::size_t, Ns, Ns, bool) {});
+  walk(
+      records, threads, *cut, [&](const Gap& gap) { pauses_.fill(*sites_, gap, usual, calls); },
+      [&](std::size_t index, Ns begin, Ns end, bool holds_host) {
+        Call& call = calls.emplace_back(describe(records[index]));
+        call.begin = begin;
+        call.end = end;
+        call.holds_host = holds_host;
+        const Record* sample = call.effect == Effect::work ? sample_of(records, index) : nullptr;
+        if (sample != nullptr) bound_by_sample(*sample, call);
+      });
+  finish_calls(calls, cut->host);
+  place_waits(calls);
+  return calls;
+}
+
+}  // namespace launchbench::watch

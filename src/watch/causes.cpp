@@ -1,0 +1,33 @@
+#include "watch/causes.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace launchbench::watch {
+
+const char* to_string(Cause cause) {
+  constexpr std::array names{"kernels",     "copies", "collectives", "launches", "waits",
+                             "allocations", "input",  "host_work",   "tracer",   "unknown"};
+  return names.at(static_cast<std::size_t>(cause));
+}
+
+Account& Account::operator+=(const Account& other) {
+  for (const Cause cause : all_causes) (*this)[cause] += other[cause];
+  return *this;
+}
+
+Ns Account::total() const { return std::reduce(times_.begin(), times_.end()); }
+
+Ns Account::work() const {
+  return (*this)[Cause::kernels] + (*this)[Cause::copies] + (*this)[Cause::collectives];
+}
+
+Cause Account::limit() const {
+  const bool is_mostly_busy = 4 * (total() - work()) < total();
+  const Cause largest = std::ranges::max(all_causes, {}, [&](Cause cause) {
+    return is_work(cause) == is_mostly_busy ? (*this)[cause] : -1;
+  });
+  return (*this)[largest] > 0 ? largest : Cause::unknown;
+}
+
+}  // namespace launchbench::watch

@@ -1,0 +1,144 @@
+#include "watch/loop/repeats.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <unordered_map>
+
+namespace launchbench::watch {
+namespace {
+
+constexpr std::size_t least_turns = 3;
+
+// Of all the calls before one.
+struct RunningSums {
+  Ns device = 0;
+  std::int32_t work = 0;
+  std::int32_t launches = 0;
+  std::int32_t meetings = 0;
+  std::int32_t backward = 0;
+  std::int32_t set_up = 0;
+  std::int32_t allocations = 0;
+};
+
+std::vector<RunningSums> running_sums(std::span<const Call> calls, const Sites& sites) {
+  std::vector<RunningSums> sums(1);
+  sums.reserve(calls.size() + 1);
+  for (const Call& call : calls) {
+    RunningSums next = sums.back();
+    const auto count = [](std::int32_t& sum, bool condition) { sum += condition ? 1 : 0; };
+    const bool is_work = call.effect == Effect::work;
+    if (call.awaited == marker::none) next.device += call.estimate;
+    count(next.work, is_work && call.holds_host);
+    count(next.launches, is_work && is_launch(call.kind));
+    count(next.meetings, (call.begins_a_wait && call.holds_host) || call.is_host_copy ||
+                             call.kind == Kind::graph || call.kind == Kind::host_function);
+    count(next.backward, sites[call.site].idioms.is_backward);
+    count(next.set_up, sets_up(call, sites));
+    count(next.allocations, call.kind == Kind::allocate);
+    sums.push_back(next);
+  }
+  return sums;
+}
+
+template <class T>
+T middle_of(std::vector<T> values) {
+  const auto middle = values.begin() + (std::ssize(values) / 2);
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+class Turns {
+ public:
+  Turns(std::span<const Call> calls, const Sites& sites)
+      : calls_(calls), sums_(running_sums(calls, sites)) {}
+
+  [[nodiscard]] std::optional<Repeat> repeat_at(std::span<const std::uint32_t> places) const {
+    std::vector<Turn> turns;
+    std::vector<std::int32_t> amounts;
+    for (std::size_t i = 1; i < places.size(); ++i) {
+      const Turn turn{places[i - 1], places[i]};
+      if (in(turn, &RunningSums::work) == 0) continue;
+      turns.push_back(turn);
+      amounts.push_back(in(turn, &RunningSums::work));
+    }
+    if (turns.size() < least_turns) return std::nullopt;
+    const std::int32_t usual = middle_of(amounts);
+    const Call& first = calls_[places.front()];
+    std::erase_if(turns, [&](const Turn& turn) {
+      const std::int32_t work = in(turn, &RunningSums::work);
+      // A range is the program's own word. A pause may be the system's doing, so it must be exact.
+      if (first.kind == Kind::range) return false;
+      return first.kind == Kind::pause ? work != usual : 3 * work < 2 * usual || 2 * work > 3 * usual;
+    });
+    if (turns.size() < least_turns || 3 * turns.size() < 2 * amounts.size()) return std::nullopt;
+    return describe(first.site, std::move(turns), usual);
+  }
+
+ private:
+  template <class T>
+  [[nodiscard]] T in(const Turn& turn, T RunningSums::* sum) const {
+    return sums_[turn.end].*sum - sums_[turn.begin].*sum;
+  }
+
+  // The host may queue many turns in no time.
+  [[nodiscard]] Ns time_of(const Turn& turn) const {
+    return std::max(calls_[turn.end].begin - calls_[turn.begin].begin, in(turn, &RunningSums::device));
+  }
+
+  [[nodiscard]] Repeat describe(SiteId site, std::vector<Turn> turns, std::int32_t work) const {
+    const auto most_have = [&](std::int32_t RunningSums::* sum) {
+      return 2 * std::ranges::count_if(turns, [&](const Turn& turn) { return in(turn, sum) > 0; }) >
+             std::ssize(turns);
+    };
+    const bool always_sets_up = most_have(&RunningSums::set_up);
+    std::vector<Ns> times;
+    Ns time = 0;
+    for (const Turn& turn : turns) {
+      times.push_back(time_of(turn));
+      if (always_sets_up || in(turn, &RunningSums::set_up) == 0) time += times.back();
+    }
+    return {.site = site,
+            .turns = turns,
+            .work = work,
+            .usual_time = middle_of(times),
+            .time = time,
+            .launches = most_have(&RunningSums::launches),
+            .has_backward = most_have(&RunningSums::backward),
+            .meets_the_host = most_have(&RunningSums::meetings),
+            .sets_up = always_sets_up,
+            .allocates = most_have(&RunningSums::allocations)};
+  }
+
+  std::span<const Call> calls_;
+  std::vector<RunningSums> sums_;
+};
+
+}  // namespace
+
+bool sets_up(const Call& call, const Sites& sites) {
+  const Site& site = sites[call.site];
+  return site.idioms.sets_up || call.kind == Kind::load || call.kind == Kind::begin_capture ||
+         (is_launch(call.kind) && call.called == site.first.begin);
+}
+
+bool can_begin_a_turn(const Call& call) {
+  return call.holds_host && !call.is_elsewhere &&
+         (call.kind != Kind::pause || call.on_host != Cause::launches);
+}
+
+std::vector<Repeat> find_repeats(std::span<const Call> calls, const Sites& sites) {
+  std::unordered_map<SiteId, std::vector<std::uint32_t>> places;
+  for (std::uint32_t i = 0; i < calls.size(); ++i) {
+    const Call& call = calls[i];
+    if (can_begin_a_turn(call) && !sites[call.site].idioms.sets_up) places[call.site].push_back(i);
+  }
+  const Turns turns(calls, sites);
+  std::vector<Repeat> repeats;
+  for (const auto& [site, own] : places) {
+    if (auto repeat = turns.repeat_at(own)) repeats.push_back(std::move(*repeat));
+  }
+  std::ranges::sort(repeats, {}, [](const Repeat& each) { return each.turns.front().begin; });
+  return repeats;
+}
+
+}  // namespace launchbench::watch

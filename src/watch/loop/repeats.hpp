@@ -1,0 +1,42 @@
+// Finds the sites that come again and again, with about the same amount of work between them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "watch/calls/call.hpp"
+
+namespace launchbench::watch {
+
+// A turn is the calls from one of a site's to its next.
+struct Turn {
+  std::size_t begin;
+  std::size_t end;
+
+  [[nodiscard]] std::span<const Call> of(std::span<const Call> calls) const {
+    return calls.subspan(begin, end - begin);
+  }
+};
+
+struct Repeat {
+  SiteId site;
+  std::vector<Turn> turns;  // the regular ones
+  std::int64_t work;        // operations in the median turn
+  Ns usual_time;
+  Ns time;  // in all its turns but those that set up
+  bool launches;
+  bool has_backward;
+  // These hold for most turns.
+  bool meets_the_host;  // by a wait, a copy, a host function or a graph's launch
+  bool sets_up;
+  bool allocates;
+};
+
+// Whether it compiles, loads or captures, or launches something for the first time.
+bool sets_up(const Call& call, const Sites& sites);
+// Whether a turn can begin with it.
+bool can_begin_a_turn(const Call& call);
+
+std::vector<Repeat> find_repeats(std::span<const Call> calls, const Sites& sites);
+
+}  // namespace launchbench::watch

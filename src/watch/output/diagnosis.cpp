@@ -1,0 +1,38 @@
+#include "watch/output/diagnosis.hpp"
+
+#include <cmath>
+
+namespace launchbench::watch {
+namespace {
+
+// A loader's workers deliver together, so it may stall the loop only once for all of them. One
+// stall at an epoch's start is no pace.
+bool stalls_throughout(const StepBlock& all) {
+  constexpr std::int64_t most_workers = 20;
+  return all.stalls >= 3 && all.stalls * most_workers >= all.steps;
+}
+
+}  // namespace
+
+Diagnosis::Diagnosis(const Totals& totals, const Steps* steps, bool has_samples)
+    : totals_(totals),
+      account_(totals.account),
+      is_untimed_(!has_samples && totals.untimed > 0),
+      is_paced_by_input_(steps != nullptr ? stalls_throughout(steps->all()) && reaches(totals.receiving, 2)
+                                          : reaches(totals.receiving, 10)) {
+  for (const Cause cause : all_causes) {
+    if (is_untimed_ && !is_work(cause)) account_[Cause::unknown] += std::exchange(account_[cause], 0);
+  }
+}
+
+Cause Diagnosis::limit() const {
+  if (is_untimed_) return Cause::unknown;
+  return is_paced_by_input_ && reaches(account_[Cause::input], 10) ? Cause::input : account_.limit();
+}
+
+double Diagnosis::speedup(const Change& change) const {
+  if (is_untimed_ || (is_paced_by_input_ && change.without != Cause::input)) return 1;
+  return std::round(1e4 * totals_.savings.speedup(change)) / 1e4;
+}
+
+}  // namespace launchbench::watch
