@@ -12,7 +12,8 @@ set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZ
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main)
 target_compile_definitions(unit_tests
-  PRIVATE FORMATTING_CASES="${PROJECT_SOURCE_DIR}/plotting/tests/data/formatting.json")
+  PRIVATE FORMATTING_CASES="${PROJECT_SOURCE_DIR}/plotting/tests/data/formatting.json"
+          LOOP_CASES="${PROJECT_SOURCE_DIR}/plotting/tests/data/loops.json")
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 
 add_subdirectory(mock)

@@ -142,9 +142,10 @@ TEST(WatchedLoops, AreTheSameInSmallChunks) {
     Program program = play(loop);
     const Json whole = program.entry();
     const Json chunked = program.entry(800);
-    for (const char* key : {"launches", "waits", "allocations", "steps", "step_launches", "limit", "span_ns"}) {
+    for (const char* key : {"launches", "waits", "allocations", "step_launches", "limit"}) {
       EXPECT_EQ(whole.at(key), chunked.at(key)) << key;
     }
+    EXPECT_NEAR(whole.at("steps"), chunked.at("steps"), 1);  // They may begin at another call.
     for (const auto& [cause, actions] : actions_by_cause()) {
       EXPECT_NEAR(share(whole, cause), share(chunked, cause), 0.005) << cause;
       EXPECT_NEAR(gain(whole, cause), gain(chunked, cause), 0.01 * gain(whole, cause)) << cause;

@@ -64,11 +64,10 @@ void Attribution::add_wait(const Call& wait, Totals& totals) {
   place.blocked += wait.returned - wait.called - (wait.kind == Kind::pause ? wait.overstay : 0);
   if (!wait.holds_host) return;
   if (wait.begins_a_wait && last_done_ <= wait.end) ++totals.emptying_waits;
-  // Waits with no launch between them are one stop, which is put down to the longest.
-  const Ns earlier = std::exchange(has_launched_since_, false) ? 0 : lost_lead_;
   const Ns length = wait.end - wait.begin - wait.overstay;
-  if (length >= earlier) lost_to_ = wait.on_host;
-  lost_lead_ = earlier + length;
+  if (length >= lost_lead_) lost_to_ = wait.on_host;
+  // Waits with no launch between them are one stop. A short stop does not undo a long one.
+  lost_lead_ = std::exchange(has_launched_since_, false) ? std::max(lost_lead_, length) : lost_lead_ + length;
 }
 
 StepBlock Attribution::add(std::span<const Call> calls, const Sites& sites, Totals& totals) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "watch/calls/sites.hpp"
 #include "watch/causes.hpp"

@@ -77,7 +77,7 @@ class Choice {
   [[nodiscard]] const Repeat* outermost() const {
     // A server's bursts repeat too, but most of its time lies between them.
     const auto is_a_loop = [&](const Repeat& each) {
-      return each.time >= (each.meets_the_host || each.has_backward ? 0.3 : 0.7) * static_cast<double>(extent(each));
+      return static_cast<double>(each.time) >= (each.meets_the_host || each.has_backward ? 0.3 : 0.7) * static_cast<double>(extent(each));
     };
     const Repeat* loop = best(is_a_loop);
     while (loop != nullptr) {

@@ -85,7 +85,7 @@ class Remedies {
     if (waits.size() < 2 || together < least_worthwhile_speedup * waits.front()->at("speedup").get<double>()) return;
     const Json& longest = **std::ranges::max_element(waits, {}, [](const Json* each) { return each->at("blocked_ns").get<Ns>(); });
     add(Cause::waits, together,
-        fmt::format("Remove the waits at all {} places, the longest at {}", waits.size(), brief(longest)), "all the waits", longest);
+        fmt::format("Remove {} waits, the longest at {}", waits.size() == 2 ? "both" : fmt::format("all {}", waits.size()), brief(longest)), "all the waits", longest);
   }
 
   void for_launches() {
@@ -97,7 +97,11 @@ class Remedies {
   }
 
   void for_allocations() {
-    const Json place = main_line([](const Site& site, const SiteTotals& sum) { return site.first.kind == Kind::allocate ? sum.host : 0; });
+    const auto line_of = [&](Kind kind) {
+      return main_line([&](const Site& site, const SiteTotals& sum) { return site.first.kind == kind ? sum.host : 0; });
+    };
+    Json place = line_of(Kind::allocate);
+    if (place.is_null()) place = line_of(Kind::free);
     if (place.is_null()) return;
     add(Cause::allocations, diagnosis_.speedup({Cause::allocations}),
         "Allocate once and reuse the memory, at " + brief(place), "the allocations at " + brief(place), place);
