@@ -28,11 +28,14 @@ struct Analysis::State {
   Gpu& gpu(std::uint8_t index) {
     if (const auto found = gpus.find(index); found != gpus.end()) return found->second;
     const int limit = sites.log().shared().queue_limit;
-    return gpus.emplace(index, Gpu{Timeline(sites, index), Findings(limit > 0 ? limit : 1024)}).first->second;
+    return gpus.emplace(index, Gpu{Timeline(sites, index), Findings(limit > 0 ? limit : 1024)})
+        .first->second;
   }
 
   [[nodiscard]] Ns window_begin() const { return program.start + window.skip.count(); }
-  [[nodiscard]] Ns window_end() const { return window.length ? window_begin() + window.length->count() : never; }
+  [[nodiscard]] Ns window_end() const {
+    return window.length ? window_begin() + window.length->count() : never;
+  }
 
   void take(const Record& record) {
     if (!is_plausible(record, now) || record.gpu >= sites.log().shared().gpus.size()) return;
@@ -49,7 +52,9 @@ struct Analysis::State {
 
   // Puts what has arrived in order, and counts it. So the counts are exact, however late it came.
   void settle() {
-    const auto order = [](const Pending& each) { return std::pair(each.time(), each.record.kind == Kind::sample); };
+    const auto order = [](const Pending& each) {
+      return std::pair(each.time(), each.record.kind == Kind::sample);
+    };
     const auto arrived = pending.begin() + static_cast<std::ptrdiff_t>(settled);
     std::ranges::stable_sort(arrived, pending.end(), {}, order);
     for (Pending& each : std::span(arrived, pending.end())) {
@@ -96,8 +101,10 @@ struct Analysis::State {
   Ns now = 0;
 };
 
-Analysis::Analysis(const recorder::Shared& shared, Program program, Window window, std::size_t chunk)
-    : state_(std::make_unique<State>(State{std::move(program), window, chunk, Sites(Log(shared))})) {}
+Analysis::Analysis(const recorder::Shared& shared, Program program, Window window,
+                   std::size_t chunk)
+    : state_(
+          std::make_unique<State>(State{std::move(program), window, chunk, Sites(Log(shared))})) {}
 Analysis::Analysis(Analysis&&) noexcept = default;
 Analysis& Analysis::operator=(Analysis&&) noexcept = default;
 Analysis::~Analysis() = default;
@@ -118,17 +125,19 @@ std::vector<Json> Analysis::entries(std::uint64_t lost_calls, bool is_final) {
     // On a copy, so that the last records can be analysed again with those that follow them.
     Findings findings = gpu.findings;
     std::vector<Call> calls = gpu.timeline.build(state.pending, findings.cut());
-    while (!calls.empty() && calls.back().kind == Kind::pause && !calls.back().begins_a_wait) calls.pop_back();
+    while (!calls.empty() && calls.back().kind == Kind::pause && !calls.back().begins_a_wait)
+      calls.pop_back();
     findings.add(calls, never, never, state.sites, gpu.timeline.durations().gaps());
     if (findings.attribution() == nullptr) continue;
-    const Run run{.program = state.program,
-                  .gpu = index,
-                  .watched = std::max<Ns>(std::min(state.now, state.window_end()) - state.window_begin(), 0),
-                  .recorded = state.now - state.first_work,
-                  .counts = gpu.counts,
-                  .samples = gpu.timeline.durations().samples(),
-                  .lost_calls = lost_calls,
-                  .is_final = is_final};
+    const Run run{
+        .program = state.program,
+        .gpu = index,
+        .watched = std::max<Ns>(std::min(state.now, state.window_end()) - state.window_begin(), 0),
+        .recorded = state.now - state.first_work,
+        .counts = gpu.counts,
+        .samples = gpu.timeline.durations().samples(),
+        .lost_calls = lost_calls,
+        .is_final = is_final};
     entries.push_back(make_entry(run, findings, state.sites));
   }
   number_rows(entries);

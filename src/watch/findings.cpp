@@ -16,7 +16,8 @@ double weighted_time(const LoopFindings& found) {
 }  // namespace
 
 std::size_t Findings::adopt(Loop loop) {
-  auto place = std::ranges::find_if(loops_, [&](const LoopFindings& each) { return each.loop.is_like(loop); });
+  auto place = std::ranges::find_if(
+      loops_, [&](const LoopFindings& each) { return each.loop.is_like(loop); });
   if (place != loops_.end()) {
     place->loop = std::move(loop);
   } else if (loops_.size() < most_loops) {
@@ -34,7 +35,8 @@ std::vector<Findings::Step> Findings::find_steps(std::span<const Call> calls, co
   std::vector<Step> steps;
   std::vector<bool> is_taken(calls.size());
   const auto take_steps_of = [&](std::size_t loop) {
-    for (const Turn turn : loops_[loop].loop.steps(calls, sites, loops_[loop].steps.all().steps > 0)) {
+    for (const Turn turn :
+         loops_[loop].loop.steps(calls, sites, loops_[loop].steps.all().steps > 0)) {
       const auto begin = is_taken.begin() + static_cast<std::ptrdiff_t>(turn.begin);
       const auto end = is_taken.begin() + static_cast<std::ptrdiff_t>(turn.end);
       if (std::find(begin, end, true) != end) continue;
@@ -78,7 +80,8 @@ void Findings::attribute(std::span<const Call> calls, std::span<const Step> step
     const std::size_t first = at;
     const std::size_t loop = step->loop;
     LoopFindings& found = loops_[loop];
-    for (; step != steps.end() && step->loop == loop && step->turn.begin == at; at = (step++)->turn.end) {
+    for (; step != steps.end() && step->loop == loop && step->turn.begin == at;
+         at = (step++)->turn.end) {
       const Ns begin = attribution_->now();
       found.steps.add(attribution_->add(step->turn.of(calls), sites, found.totals), begin);
       attribution_->history().add_step(begin, attribution_->now());
@@ -97,7 +100,8 @@ void Findings::add(std::span<Call> calls, Ns earliest_cut, Ns latest_cut, const 
   std::erase_if(steps, [&](const Step& step) { return calls[step.turn.end].called > latest_cut; });
   const bool ends_on_a_step = !steps.empty() && calls[steps.back().turn.end].called >= earliest_cut;
   const Ns cut = ends_on_a_step ? calls[steps.back().turn.end].called : latest_cut;
-  const auto end = std::ranges::find_if(calls, [&](const Call& call) { return call.called >= cut; });
+  const auto end =
+      std::ranges::find_if(calls, [&](const Call& call) { return call.called >= cut; });
   calls = {calls.begin(), end};
   if (calls.empty()) return;
   std::erase_if(steps, [&](const Step& step) { return step.turn.end > calls.size(); });

@@ -27,14 +27,17 @@ class Findings {
 
   // Analyses the calls up to the last step that ends between these times, or else up to the
   // second. The rest are only looked at, for what they say about the earlier ones.
-  void add(std::span<Call> calls, Ns earliest_cut, Ns latest_cut, const Sites& sites, GraphGaps gaps);
+  void add(std::span<Call> calls, Ns earliest_cut, Ns latest_cut, const Sites& sites,
+           GraphGaps gaps);
 
   [[nodiscard]] std::optional<Cut> cut() const { return cut_; }
   // The loop that the program spent most of its time in, if it has one.
   [[nodiscard]] const LoopFindings* main_loop() const;
   [[nodiscard]] Totals whole_run() const;
   // Null until the GPU has had work.
-  [[nodiscard]] const Attribution* attribution() const { return attribution_ ? &*attribution_ : nullptr; }
+  [[nodiscard]] const Attribution* attribution() const {
+    return attribution_ ? &*attribution_ : nullptr;
+  }
 
  private:
   struct Step {
@@ -44,7 +47,8 @@ class Findings {
 
   std::vector<Step> find_steps(std::span<const Call> calls, const Sites& sites);
   std::size_t adopt(Loop loop);
-  void attribute(std::span<const Call> calls, std::span<const Step> steps, const Sites& sites, GraphGaps gaps);
+  void attribute(std::span<const Call> calls, std::span<const Step> steps, const Sites& sites,
+                 GraphGaps gaps);
 
   Observed observed_;
   Replays replays_;

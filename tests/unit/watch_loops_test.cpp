@@ -26,14 +26,19 @@ Machine machine_of_the_cases() {
 
 const std::map<std::string, std::vector<std::string>>& actions_by_cause() {
   static const std::map<std::string, std::vector<std::string>> actions{
-      {"waits", {"wait"}}, {"allocations", {"allocate", "free"}}, {"host_work", {"work"}}, {"input", {"input"}}, {"launches", {}}};
+      {"waits", {"wait"}},
+      {"allocations", {"allocate", "free"}},
+      {"host_work", {"work"}},
+      {"input", {"input"}},
+      {"launches", {}}};
   return actions;
 }
 
 void act(Program& program, const Json& action, int line, int step) {
   const Id at = program.line(line);
   if (action.contains("launch")) {
-    program.launch(at, in_ns(action["launch"]), in_ns(action["device"]), Program::stream(action["stream"]));
+    program.launch(at, in_ns(action["launch"]), in_ns(action["device"]),
+                   Program::stream(action["stream"]));
   } else if (action.contains("work")) {
     program.pause(at, in_ns(action["work"]));
   } else if (action.contains("wait")) {
@@ -43,9 +48,10 @@ void act(Program& program, const Json& action, int line, int step) {
   } else if (action.contains("free")) {
     program.free(at, in_ns(action["free"]));
   } else {
-    const Id loader = program.stack({{"/home/ada/train.py", line},
-                                     {"/v/site-packages/torch/utils/data/dataloader.py", 700, "__next__"},
-                                     {"/usr/lib/python3.12/queue.py", 180, "get"}});
+    const Id loader =
+        program.stack({{"/home/ada/train.py", line},
+                       {"/v/site-packages/torch/utils/data/dataloader.py", 700, "__next__"},
+                       {"/usr/lib/python3.12/queue.py", 180, "get"}});
     const Ns delivered = Program::start + ms + ((step + 1) * in_ns(action["input"]));
     program.pause(loader, std::max<Ns>(delivered - program.now, 0), recorder::flag::asleep);
   }
@@ -57,7 +63,9 @@ Program play(const Json& loop, const std::vector<std::string>& without = {}) {
   for (int step = 0; step < loop.at("steps"); ++step) {
     int line = 0;
     for (const Json& action : loop.at("step")) {
-      if (std::ranges::any_of(without, [&](const std::string& key) { return action.contains(key); })) continue;
+      if (std::ranges::any_of(without,
+                              [&](const std::string& key) { return action.contains(key); }))
+        continue;
       for (int i = action.value("times", 1); i > 0; --i) act(program, action, ++line, step);
     }
   }
@@ -66,12 +74,18 @@ Program play(const Json& loop, const std::vector<std::string>& without = {}) {
 
 Json random_loop(unsigned seed) {
   std::mt19937 random(seed);
-  const auto between = [&](int least, int most) { return std::uniform_int_distribution(least, most)(random); };
+  const auto between = [&](int least, int most) {
+    return std::uniform_int_distribution(least, most)(random);
+  };
   Json step = Json::array();
   for (int part = between(1, 3); part > 0; --part) {
     const std::array devices{2, 20, 200};
-    step.push_back({{"launch", 10}, {"device", devices.at(random() % 3)}, {"stream", random() % 2}, {"times", between(5, 20)}});
-    const std::array<Json, 4> others{Json{{"wait", true}}, {{"work", between(900, 4000)}}, {{"allocate", 300}}, {{"free", 300}}};
+    step.push_back({{"launch", 10},
+                    {"device", devices.at(random() % 3)},
+                    {"stream", random() % 2},
+                    {"times", between(5, 20)}});
+    const std::array<Json, 4> others{
+        Json{{"wait", true}}, {{"work", between(900, 4000)}}, {{"allocate", 300}}, {{"free", 300}}};
     for (const Json& other : others) {
       if (random() % 3 == 0) step.push_back(other);
     }
@@ -123,7 +137,9 @@ TEST(WatchedLoops, GainWhatPlayingThemWithoutTheCauseGains) {
     SCOPED_TRACE(loop.dump());
     Program program = play(loop);
     const Json entry = program.entry();
-    const auto time_of = [](const Program& played) { return static_cast<double>(played.drained() - Program::start - ms); };
+    const auto time_of = [](const Program& played) {
+      return static_cast<double>(played.drained() - Program::start - ms);
+    };
     for (const char* cause : {"waits", "allocations", "host_work"}) {
       const double real = time_of(program) / time_of(play(loop, actions_by_cause().at(cause)));
       EXPECT_NEAR(gain(entry, cause), real, 0.06 * real) << cause;

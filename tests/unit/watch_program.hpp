@@ -66,7 +66,8 @@ class Program {
   Id stack(const std::vector<Line>& lines) {
     std::string bytes;
     for (const Line& each : lines) {
-      const recorder::Frame frame{text(each.file), text(each.function), static_cast<std::uint64_t>(each.line)};
+      const recorder::Frame frame{text(each.file), text(each.function),
+                                  static_cast<std::uint64_t>(each.line)};
       bytes.insert(0, reinterpret_cast<const char*>(&frame), sizeof frame);
     }
     return text(bytes);
@@ -77,7 +78,8 @@ class Program {
   }
 
   // The host takes `host` for it, of which the call itself is the last 4 µs.
-  void launch(Id at, Ns host, Ns device, std::uint64_t in = stream(0), Kind kind = Kind::kernel, unsigned flags = 0) {
+  void launch(Id at, Ns host, Ns device, std::uint64_t in = stream(0), Kind kind = Kind::kernel,
+              unsigned flags = 0) {
     now += host;
     const Ns begin = now - std::min(host, 4 * us);
     std::vector<Ns>& ends = ends_[in];
@@ -91,22 +93,36 @@ class Program {
     if (!machine_.takes_samples || uses == 0 || (uses > 2 && !is_due)) return;
     last_sample_ = now;
     const double noise = std::uniform_real_distribution(-1.0, 1.0)(random_) * machine_.sample_noise;
-    const double time = static_cast<double>(device + machine_.stream_gap) * (machine_.sample_scale + noise);
+    const double time =
+        static_cast<double>(device + machine_.stream_gap) * (machine_.sample_scale + noise);
     sample(record.shape, begin, done, static_cast<Ns>(time));
   }
 
   // The monitor looks about once in a millisecond. Stack 0 is a native program's.
   void pause(Id at, Ns time, unsigned flags = 0) {
     for (Ns look = now + (50 * us); (look = next_look(look)) < now + time; ++look) {
-      records.push_back({.begin = look - ms, .end = look, .stream = 0, .subject = 0, .stack = at, .shape = 0,
-                         .thread = 0, .call = 0, .kind = Kind::pause, .flags = static_cast<std::uint8_t>(flags), .gpu = 0});
+      records.push_back({.begin = look - ms,
+                         .end = look,
+                         .stream = 0,
+                         .subject = 0,
+                         .stack = at,
+                         .shape = 0,
+                         .thread = 0,
+                         .call = 0,
+                         .kind = Kind::pause,
+                         .flags = static_cast<std::uint8_t>(flags),
+                         .gpu = 0});
     }
     now += time;
   }
 
   void wait(Id at) { wait_until(drained(), Kind::wait_for_context, at, 0, 0); }
-  void wait_for_stream(Id at, std::uint64_t in) { wait_until(tails_[in], Kind::wait_for_stream, at, in, 0); }
-  void wait_for_event(Id at, std::uint64_t event) { wait_until(events_[event], Kind::wait_for_event, at, 0, event); }
+  void wait_for_stream(Id at, std::uint64_t in) {
+    wait_until(tails_[in], Kind::wait_for_stream, at, in, 0);
+  }
+  void wait_for_event(Id at, std::uint64_t event) {
+    wait_until(events_[event], Kind::wait_for_event, at, 0, event);
+  }
 
   // As PyTorch's .item(): a copy to pageable memory, and then a synchronisation.
   void read_back(Id at, std::uint64_t bytes = 4, Ns device = us) {
@@ -118,7 +134,9 @@ class Program {
     write(Kind::wait_for_stream, now - us, at, stream(0), 0, waits | ends_a_wait);
   }
 
-  void allocate(Id at, Ns time) { write(Kind::allocate, std::exchange(now, now + time), at, 0, 1024, 0); }
+  void allocate(Id at, Ns time) {
+    write(Kind::allocate, std::exchange(now, now + time), at, 0, 1024, 0);
+  }
   void free(Id at, Ns time) {
     write(Kind::free, std::exchange(now, drained() + time), at, 0, 1, recorder::flag::waits);
   }
@@ -137,11 +155,21 @@ class Program {
   }
 
   // A call that ends now.
-  Record& write(Kind kind, Ns begin, Id at, std::uint64_t in, std::uint64_t subject, unsigned flags) {
+  Record& write(Kind kind, Ns begin, Id at, std::uint64_t in, std::uint64_t subject,
+                unsigned flags) {
     const auto* row = std::ranges::find(recorder::table, kind, &recorder::Call::kind);
-    return records.emplace_back(Record{.begin = begin, .end = now, .stream = in, .subject = subject, .stack = at, .shape = 0,
-                                       .thread = thread, .call = static_cast<std::uint8_t>(row - recorder::table.begin()),
-                                       .kind = kind, .flags = static_cast<std::uint8_t>(flags), .gpu = gpu});
+    return records.emplace_back(
+        Record{.begin = begin,
+               .end = now,
+               .stream = in,
+               .subject = subject,
+               .stack = at,
+               .shape = 0,
+               .thread = thread,
+               .call = static_cast<std::uint8_t>(row - recorder::table.begin()),
+               .kind = kind,
+               .flags = static_cast<std::uint8_t>(flags),
+               .gpu = gpu});
   }
 
   [[nodiscard]] Ns drained() const {
@@ -151,11 +179,14 @@ class Program {
   }
 
   // In the order in which they arrive, a few at a time.
-  std::vector<Json> entries(std::size_t chunk = watch::Analysis::usual_chunk, watch::Window window = {}) {
+  std::vector<Json> entries(std::size_t chunk = watch::Analysis::usual_chunk,
+                            watch::Window window = {}) {
     std::ranges::stable_sort(records, {}, &Record::end);
-    watch::Analysis analysis(*shared_, {.pid = 7, .name = "train.py", .start = start}, window, chunk);
+    watch::Analysis analysis(*shared_, {.pid = 7, .name = "train.py", .start = start}, window,
+                             chunk);
     for (std::size_t at = 0; at < records.size(); at += 500) {
-      const auto some = std::span(records).subspan(at, std::min<std::size_t>(500, records.size() - at));
+      const auto some =
+          std::span(records).subspan(at, std::min<std::size_t>(500, records.size() - at));
       analysis.add(some, some.back().end);
     }
     return analysis.entries(0, true);
@@ -180,31 +211,40 @@ class Program {
     const bool is_blocking = (flags & recorder::flag::blocking_stream) != 0;
     Ns ready = std::max(tails_[in], is_blocking ? tails_[legacy] : 0);
     if (in == legacy) ready = std::max(ready, blocking_tail_);
-    const Ns done = tails_[in] = std::max(launched + machine_.latency, ready + machine_.stream_gap) + device;
+    const Ns done = tails_[in] =
+        std::max(launched + machine_.latency, ready + machine_.stream_gap) + device;
     if (is_blocking) blocking_tail_ = std::max(blocking_tail_, done);
     ends_[in].push_back(done);
     return done;
   }
 
   void wait_until(Ns done, Kind kind, Id at, std::uint64_t in, std::uint64_t subject) {
-    write(kind, std::exchange(now, std::max(now, done) + machine_.wait_return), at, in, subject, recorder::flag::waits);
+    write(kind, std::exchange(now, std::max(now, done) + machine_.wait_return), at, in, subject,
+          recorder::flag::waits);
   }
 
-  static Ns next_look(Ns time) {
-    return (time + period - 1) / period * period;
-  }
+  static Ns next_look(Ns time) { return (time + period - 1) / period * period; }
 
   void sample(std::uint32_t shape, Ns launched, Ns done, Ns time) {
     constexpr Id empty = 1500;
     const Ns seen = next_look(done);
-    records.push_back({.begin = std::max(launched, seen - period), .end = seen,
-                       .stream = static_cast<std::uint64_t>(launched), .subject = static_cast<std::uint64_t>(time + empty),
-                       .stack = empty, .shape = shape, .thread = 0, .call = 0, .kind = Kind::sample, .flags = 0, .gpu = gpu});
+    records.push_back({.begin = std::max(launched, seen - period),
+                       .end = seen,
+                       .stream = static_cast<std::uint64_t>(launched),
+                       .subject = static_cast<std::uint64_t>(time + empty),
+                       .stack = empty,
+                       .shape = shape,
+                       .thread = 0,
+                       .call = 0,
+                       .kind = Kind::sample,
+                       .flags = 0,
+                       .gpu = gpu});
   }
 
   Machine machine_;
-  std::unique_ptr<recorder::Shared, Unmap> shared_{static_cast<recorder::Shared*>(
-      mmap(nullptr, sizeof(recorder::Shared), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))};
+  std::unique_ptr<recorder::Shared, Unmap> shared_{
+      static_cast<recorder::Shared*>(mmap(nullptr, sizeof(recorder::Shared), PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))};
   Id words_used_ = 1;
   std::map<std::string, Id> texts_;
   std::map<int, Id> lines_;

@@ -18,14 +18,17 @@ void Attribution::add_idleness(Ns until, Cause cause, SiteTotals& site, Account&
 }
 
 void Attribution::add_host_time(const Call& call, SiteTotals& site, Account& account) {
-  add_idleness(call.end - call.overstay, call.holds_host ? call.on_host : Cause::launches, site, account);
-  add_idleness(call.end, call.kind == Kind::pause ? Cause::launches : Cause::unknown, site, account);
+  add_idleness(call.end - call.overstay, call.holds_host ? call.on_host : Cause::launches, site,
+               account);
+  add_idleness(call.end, call.kind == Kind::pause ? Cause::launches : Cause::unknown, site,
+               account);
 }
 
 void Attribution::add_work(const Call& work, SiteTotals& site, Totals& totals) {
   Account& account = totals.account;
   const Ns start = work.done - work.run;
-  add_idleness(start - work.gate, work.awaited != marker::none ? Cause::waits : Cause::launches, site, account);
+  add_idleness(start - work.gate, work.awaited != marker::none ? Cause::waits : Cause::launches,
+               site, account);
   account[Cause::tracer] += advance(start);
   // A collective takes as long as its slowest rank, so its samples can't foretell it.
   const Ns known_end = work.done - (work.on_device == Cause::collectives ? 0 : work.unexplained);
@@ -67,7 +70,8 @@ void Attribution::add_wait(const Call& wait, Totals& totals) {
   const Ns length = wait.end - wait.begin - wait.overstay;
   if (length >= lost_lead_) lost_to_ = wait.on_host;
   // Waits with no launch between them are one stop. A short stop does not undo a long one.
-  lost_lead_ = std::exchange(has_launched_since_, false) ? std::max(lost_lead_, length) : lost_lead_ + length;
+  lost_lead_ = std::exchange(has_launched_since_, false) ? std::max(lost_lead_, length)
+                                                         : lost_lead_ + length;
 }
 
 StepBlock Attribution::add(std::span<const Call> calls, const Sites& sites, Totals& totals) {
@@ -93,7 +97,8 @@ StepBlock Attribution::add(std::span<const Call> calls, const Sites& sites, Tota
     ++site.calls;
     count(is_work && is_launch(call.kind), site.launches, sum.launches);
     count(call.begins_a_wait, site.waits, sum.waits);
-    count(call.kind == Kind::allocate && allocates(sites[call.site].first), site.allocations, sum.allocations);
+    count(call.kind == Kind::allocate && allocates(sites[call.site].first), site.allocations,
+          sum.allocations);
     const Ns length = call.end - call.begin;
     site.host += call.dispatch + length;
     if (call.kind != Kind::pause || call.on_host == Cause::launches || waits) continue;

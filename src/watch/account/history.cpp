@@ -14,7 +14,8 @@ void History::extend(Ns end) {
     for (std::size_t i = 0; i < most_bins / 2; ++i) {
       const Bin a = bins_[2 * i];
       const Bin b = bins_[(2 * i) + 1];
-      bins_[i] = {a.busy + b.busy, a.in_steps + b.in_steps, a.steps + b.steps, std::max(a.deepest, b.deepest)};
+      bins_[i] = {a.busy + b.busy, a.in_steps + b.in_steps, a.steps + b.steps,
+                  std::max(a.deepest, b.deepest)};
     }
     bins_.resize(most_bins / 2);
   }
@@ -50,7 +51,8 @@ void History::add_depth(Ns begin, Ns end, int depth) {
   const std::size_t count = index_of(std::max(begin, end - 1)) + 1 - first;
   for (std::size_t i = 0; i < count && first + i < bins_.size(); ++i) {
     int& deepest = bins_[first + i].deepest;
-    deepest = std::max(deepest, depth - static_cast<int>(static_cast<std::size_t>(depth) * i / count));
+    deepest =
+        std::max(deepest, depth - static_cast<int>(static_cast<std::size_t>(depth) * i / count));
   }
 }
 

@@ -58,7 +58,8 @@ Totals& Totals::operator+=(const Totals& other) {
   for (std::size_t i = 0; i < other.sites.size(); ++i) sites[i] += other.sites[i];
   for (const auto& [place, wait] : other.waits) {
     WaitTotals& own = waits[place];
-    own = {own.count > 0 ? own.site : wait.site, own.count + wait.count, own.blocked + wait.blocked};
+    own = {own.count > 0 ? own.site : wait.site, own.count + wait.count,
+           own.blocked + wait.blocked};
   }
   leads += other.leads;
   deepest = std::max(deepest, other.deepest);

@@ -21,8 +21,8 @@ struct SiteTotals {
   Ns host = 0;
   Ns device = 0;
   Ns idle = 0;
-  Ns paused = 0;  // the part of `host` in pauses that are neither dispatch nor waits
-  Ns loading = 0;  // the part of that in a loader
+  Ns paused = 0;     // the part of `host` in pauses that are neither dispatch nor waits
+  Ns loading = 0;    // the part of that in a loader
   double error = 0;  // of `device`
 };
 
@@ -56,7 +56,7 @@ struct Totals {
   std::int64_t untimed = 0;
   std::int64_t blocked_launches = 0;
   std::int64_t emptying_waits = 0;  // after which the GPU had nothing left
-  Ns receiving = 0;  // the host slept until a loader, or a client, delivered
+  Ns receiving = 0;                 // the host slept until a loader, or a client, delivered
 };
 
 }  // namespace launchbench::watch

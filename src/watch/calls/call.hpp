@@ -41,8 +41,8 @@ struct Call {
   Ns early = 0;     // a wait returned so long before its marker was reached
 
   // On the device, with the gap to the next operation.
-  Ns estimate = 0;  // from samples
-  Ns run = 0;       // the same, made to agree with the waits
+  Ns estimate = 0;     // from samples
+  Ns run = 0;          // the same, made to agree with the waits
   Ns unexplained = 0;  // the part of `run` that only they show
   Ns earliest_done = -never;
   Ns most_unexplained = 0;  // with more than this, `earliest_done` is not believed

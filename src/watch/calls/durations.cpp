@@ -18,7 +18,8 @@ Ns guess(const Record& work) {
          std::llround(std::min(static_cast<double>(work.subject) / bytes_per_ns, longest_sample));
 }
 
-// The most that a copy which blocks can take. Such a copy has no samples, but its own call times it.
+// The most that a copy which blocks can take. Such a copy has no samples, but its own call times
+// it.
 Ns longest_blocking_copy(const Record& copy) {
   constexpr double bytes_per_ns = 1;
   return shortest_work +

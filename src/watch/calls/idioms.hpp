@@ -12,7 +12,7 @@ struct Idioms {
   bool is_backward = false;
   bool sets_up = false;  // it compiles or tunes
   bool loads_input = false;
-  bool receives = false;   // what another thread or process delivers, at a pace of its own
+  bool receives = false;    // what another thread or process delivers, at a pace of its own
   bool awaits_jax = false;  // which waits for the GPU without a call to the driver
 };
 

@@ -42,7 +42,9 @@ void Pauses::fill(Sites& sites, const Gap& gap, Ns usual, std::vector<Call>& cal
     if (begin > gap.begin && calls.back().site == site) {
       calls.back().end = calls.back().returned = end;
     } else {
-      const auto line_of = [&](SiteId id) { return sites[id].lacks_own_stack ? nullptr : &sites.stack_of(id).own(); };
+      const auto line_of = [&](SiteId id) {
+        return sites[id].lacks_own_stack ? nullptr : &sites.stack_of(id).own();
+      };
       const bool goes_on = begin > gap.begin && line_of(calls.back().site) == line_of(site);
       calls.push_back({.begin = begin,
                        .end = end,
@@ -52,7 +54,7 @@ void Pauses::fill(Sites& sites, const Gap& gap, Ns usual, std::vector<Call>& cal
                        .awaited = cause == Cause::waits ? marker::all_work : marker::none,
                        .kind = Kind::pause,
                        .on_host = cause,
- .goes_on_pausing = goes_on});
+                       .goes_on_pausing = goes_on});
     }
     begin = end;
   };

@@ -18,10 +18,10 @@ std::string_view package_of(std::string_view file) {
 
 Sites::Key Sites::key_of(const Record& record) {
   const Kind kind = record.kind;
-  const bool is_named = is_launch(kind) || kind == Kind::range || kind == Kind::wait_outside ||
-                        kind == Kind::unknown;
-  const std::uint64_t what = (std::uint64_t{record.call} << 16U) |
-                             (static_cast<std::uint64_t>(kind) << 8U) | record.flags;
+  const bool is_named =
+      is_launch(kind) || kind == Kind::range || kind == Kind::wait_outside || kind == Kind::unknown;
+  const std::uint64_t what =
+      (std::uint64_t{record.call} << 16U) | (static_cast<std::uint64_t>(kind) << 8U) | record.flags;
   const std::uint64_t polls_stack = is_query(kind) ? record.shape : 0;
   return {(what << 32U) | record.stack, is_named ? record.subject : polls_stack};
 }

@@ -83,8 +83,8 @@ class Sites {
   std::map<std::tuple<const Location*, int, bool, bool>, SiteId> pauses_by_line_;
   std::unordered_map<std::uint64_t, recorder::Id> kernel_names_;
   std::map<Place, std::uint32_t> place_numbers_;
-  std::set<const Location*> launching_lines_;  // the innermost frames of launches
-  std::set<const Location*> on_the_way_;       // all their frames
+  std::set<const Location*> launching_lines_;          // the innermost frames of launches
+  std::set<const Location*> on_the_way_;               // all their frames
   std::set<std::string, std::less<>> launching_code_;  // their files and packages
 };
 

@@ -83,7 +83,7 @@ const Record* sample_of(std::span<const Pending> records, std::size_t launch) {
 
 // A sample also tells when its launch ended, to about a millisecond.
 void bound_by_sample(const Record& sample, Call& call) {
-  constexpr Ns lingering = 5000;  // as the gate does once it is open
+  constexpr Ns lingering = 5000;      // as the gate does once it is open
   constexpr Ns until_seen = 100'000;  // from the work's end until the host can see the last stamp
   call.gate = static_cast<std::int32_t>(lingering + (3 * std::min<Ns>(sample.stack, lingering)));
   call.earliest_done = sample.begin - until_seen;
@@ -112,7 +112,8 @@ void Timeline::learn_durations(std::span<Pending> records) {
     if (is_work(record.kind)) work = &each;
     if (record.kind != Kind::sample || std::exchange(each.is_learnt, true)) continue;
     const bool is_its_launch = work != nullptr && work->record.shape == record.shape;
-    durations_.learn(record, is_its_launch ? &work->record : nullptr, is_its_launch ? work->site : 0);
+    durations_.learn(record, is_its_launch ? &work->record : nullptr,
+                     is_its_launch ? work->site : 0);
   }
 }
 

@@ -41,7 +41,8 @@ class Choice {
   [[nodiscard]] double score(const Repeat& repeat) const {
     const Kind kind = sites_[repeat.site].first.kind;
     const double for_kind = kind == Kind::pause ? 0.9 : 1;
-    return static_cast<double>(repeat.time) * weight_of(repeat) * (kind == Kind::range ? 1.05 : for_kind);
+    return static_cast<double>(repeat.time) * weight_of(repeat) *
+           (kind == Kind::range ? 1.05 : for_kind);
   }
 
   template <class Condition>
@@ -56,7 +57,8 @@ class Choice {
   }
 
   [[nodiscard]] bool is_named_as_a_step(const Repeat& repeat) const {
-    static const std::regex name("^(train(ing)?[ _-]?)?(step|iter(ation)?|batch)[^a-z]*$", std::regex::icase);
+    static const std::regex name("^(train(ing)?[ _-]?)?(step|iter(ation)?|batch)[^a-z]*$",
+                                 std::regex::icase);
     const Record& record = sites_[repeat.site].first;
     return record.kind == Kind::range &&
            std::regex_search(std::string(sites_.log().text(record.subject).substr(0, 64)), name);
@@ -77,7 +79,9 @@ class Choice {
   [[nodiscard]] const Repeat* outermost() const {
     // A server's bursts repeat too, but most of its time lies between them.
     const auto is_a_loop = [&](const Repeat& each) {
-      return static_cast<double>(each.time) >= (each.meets_the_host || each.has_backward ? 0.3 : 0.7) * static_cast<double>(extent(each));
+      return static_cast<double>(each.time) >=
+             (each.meets_the_host || each.has_backward ? 0.3 : 0.7) *
+                 static_cast<double>(extent(each));
     };
     const Repeat* loop = best(is_a_loop);
     while (loop != nullptr) {
@@ -92,10 +96,13 @@ class Choice {
 
   // The share of the outer loop's time that the inner takes.
   [[nodiscard]] static double share(const Repeat& inner, const Repeat& outer) {
-    const auto first = std::ranges::lower_bound(inner.turns, outer.turns.front().begin, {}, &Turn::begin);
-    const auto last = std::ranges::lower_bound(inner.turns, outer.turns.back().end, {}, &Turn::begin);
+    const auto first =
+        std::ranges::lower_bound(inner.turns, outer.turns.front().begin, {}, &Turn::begin);
+    const auto last =
+        std::ranges::lower_bound(inner.turns, outer.turns.back().end, {}, &Turn::begin);
     return static_cast<double>(inner.time) * static_cast<double>(last - first) /
-           static_cast<double>(inner.turns.size()) / static_cast<double>(std::max<Ns>(outer.time, 1));
+           static_cast<double>(inner.turns.size()) /
+           static_cast<double>(std::max<Ns>(outer.time, 1));
   }
 
   [[nodiscard]] static bool is_inside(const Repeat& inner, const Repeat& outer) {
@@ -150,10 +157,12 @@ bool Loop::is_a_step(std::span<const Call> turn, const Sites& sites, bool has_wa
     ++work;
     if (!usual_stacks_.contains(sites[call.site].first.stack)) ++unusual;
   }
-  if (!has_warmed_up && turn.back().end - turn.front().begin > 20 * repeat_.usual_time) return false;
+  if (!has_warmed_up && turn.back().end - turn.front().begin > 20 * repeat_.usual_time)
+    return false;
   const bool may_vary = turn.front().kind == Kind::range;
   // A few launches, as for a log now and then, are part of the loop. An evaluation has many.
-  return (may_vary || work <= 3 * repeat_.work) && unusual <= std::max<std::int64_t>(repeat_.work / 4, 4);
+  return (may_vary || work <= 3 * repeat_.work) &&
+         unusual <= std::max<std::int64_t>(repeat_.work / 4, 4);
 }
 
 std::vector<Turn> Loop::steps(std::span<const Call> calls, const Sites& sites,
@@ -167,7 +176,8 @@ std::vector<Turn> Loop::steps(std::span<const Call> calls, const Sites& sites,
     const Call& call = calls[i];
     if (call.site == repeat_.site && can_begin_a_turn(call) && (!begin || work >= least_work)) {
       const Turn turn{begin.value_or(i), i};
-      if (begin && is_a_step(turn.of(calls), sites, has_warmed_up || !steps.empty())) steps.push_back(turn);
+      if (begin && is_a_step(turn.of(calls), sites, has_warmed_up || !steps.empty()))
+        steps.push_back(turn);
       begin = i;
       work = 0;
     }

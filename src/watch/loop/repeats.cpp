@@ -68,7 +68,8 @@ class Turns {
       const std::int32_t work = in(turn, &RunningSums::work);
       // A range is the program's own word. A pause may be the system's doing, so it must be exact.
       if (first.kind == Kind::range) return false;
-      return first.kind == Kind::pause ? work != usual : 3 * work < 2 * usual || 2 * work > 3 * usual;
+      return first.kind == Kind::pause ? work != usual
+                                       : 3 * work < 2 * usual || 2 * work > 3 * usual;
     });
     if (turns.size() < least_turns || 3 * turns.size() < 2 * amounts.size()) return std::nullopt;
     return describe(first.site, std::move(turns), usual);
@@ -82,7 +83,8 @@ class Turns {
 
   // The host may queue many turns in no time.
   [[nodiscard]] Ns time_of(const Turn& turn) const {
-    return std::max(calls_[turn.end].begin - calls_[turn.begin].begin, in(turn, &RunningSums::device));
+    return std::max(calls_[turn.end].begin - calls_[turn.begin].begin,
+                    in(turn, &RunningSums::device));
   }
 
   [[nodiscard]] Repeat describe(SiteId site, std::vector<Turn> turns, std::int32_t work) const {

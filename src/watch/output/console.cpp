@@ -74,13 +74,15 @@ std::string remedies_table(const Json& entry) {
     const std::string gain = gain_text(speedup, remedy.at("at_most"));
     best = std::max(best, speedup);
     if (speedup >= least_worthwhile_speedup) {
-      const std::string advice = fmt::format("  {}. {}", ++worthwhile, remedy.at("advice").get<std::string>());
+      const std::string advice =
+          fmt::format("  {}. {}", ++worthwhile, remedy.at("advice").get<std::string>());
       rows.push_back({remedy.at("cause") == "waits" ? with_source(advice, remedy) : advice, gain});
     } else if (rows.size() - worthwhile <= most_of_the_rest) {
       rows.push_back({"  Not worth it: " + remedy.at("name").get<std::string>(), gain});
     }
   }
-  if (const Json& both = entry.at("graph_without_waits_speedup"); !both.is_null() && both > 1.05 * best) {
+  if (const Json& both = entry.at("graph_without_waits_speedup");
+      !both.is_null() && both > 1.05 * best) {
     rows.insert(rows.begin() + 1 + static_cast<std::ptrdiff_t>(worthwhile),
                 {"  Together: a graph, and no waits", gain_text(both)});
   }
@@ -90,19 +92,24 @@ std::string remedies_table(const Json& entry) {
 // Of the entry's lines or functions, for one step.
 std::string times_table(const Json& entry, const char* key, const char* title) {
   const double steps = entry.at("steps").is_null() ? 1 : entry.at("steps").get<double>();
-  const auto time = [&](const Json& total) { return total == 0 ? "-" : time_text(total.get<double>() / steps); };
+  const auto time = [&](const Json& total) {
+    return total == 0 ? "-" : time_text(total.get<double>() / steps);
+  };
   std::vector<Cells> rows{{title, "Host", "Launches", "Device", "GPU idle"}};
   for (const Json& place : entry.at(key)) {
     if (rows.size() > most_lines_shown) break;
     rows.push_back({with_source("  " + brief(place), place), time(place.at("host_ns")),
-                    number_text(place.at("launches").get<double>() / steps), time(place.at("device_ns")), time(place.at("idle_ns"))});
+                    number_text(place.at("launches").get<double>() / steps),
+                    time(place.at("device_ns")), time(place.at("idle_ns"))});
   }
   return table_of(rows);
 }
 
 // Where one line of the user's calls a whole library, its functions say more.
 bool has_telling_functions(const Json& entry) {
-  const auto longest = [&](const char* key) { return entry.at(key).front().at("host_ns").get<double>(); };
+  const auto longest = [&](const char* key) {
+    return entry.at(key).front().at("host_ns").get<double>();
+  };
   return !entry.at("lines").empty() && longest("functions") < 0.9 * longest("lines");
 }
 
@@ -113,8 +120,9 @@ std::string pauses_table(const Json& entry) {
     const double count = std::max(pause.at("count").get<double>(), 1.0);
     if (rows.size() > most_of_the_rest || 50 * time < entry.at("span_ns").get<double>()) break;
     const char* otherwise = pause.at("asleep") == true ? "slept" : "ran";
-    rows.push_back({(pause.at("before") == true ? "  before " : "  ") + brief_with_origin(pause), number_text(count),
-                    time_text(time / count), pause.at("collecting") == true ? "collected garbage" : otherwise});
+    rows.push_back({(pause.at("before") == true ? "  before " : "  ") + brief_with_origin(pause),
+                    number_text(count), time_text(time / count),
+                    pause.at("collecting") == true ? "collected garbage" : otherwise});
   }
   return rows.size() > 1 ? table_of(rows) : "";
 }
@@ -125,20 +133,24 @@ std::string summary(const Json& entry) {
   std::string text;
   for (const Json& sentence : entry.at("sentences")) text += without_controls(sentence) + "\n";
   text += remedies_table(entry) + times_table(entry, "lines", "Where the host's time goes");
-  if (has_telling_functions(entry)) text += times_table(entry, "functions", "The same, by function");
+  if (has_telling_functions(entry))
+    text += times_table(entry, "functions", "The same, by function");
   text += pauses_table(entry) + "\n";
   for (const Json& note : entry.at("notes")) text += without_controls(note.at("text")) + "\n";
   const double cost = entry.at("cost");
-  return text + fmt::format("Watching cost {}.\n", cost < 0.005 ? "under 1%" : "about " + percent_text(cost));
+  return text + fmt::format("Watching cost {}.\n",
+                            cost < 0.005 ? "under 1%" : "about " + percent_text(cost));
 }
 
 std::string one_line(const Json& entry) {
   const std::string pace =
       entry.at("steps").is_null()
           ? counted(entry.at("launches"), "launch", "launches") + ", and no loop"
-          : fmt::format("{} of {}", counted(entry.at("steps"), "step"), time_text(entry.at("pace_ns")));
-  return fmt::format("{}; GPU busy {}; queue up to {}; limit: {}", pace, percent_text(entry.at("busy_share")),
-                     entry.at("queue_depth_max").get<int>(), without_controls(entry.at("limit")));
+          : fmt::format("{} of {}", counted(entry.at("steps"), "step"),
+                        time_text(entry.at("pace_ns")));
+  return fmt::format("{}; GPU busy {}; queue up to {}; limit: {}", pace,
+                     percent_text(entry.at("busy_share")), entry.at("queue_depth_max").get<int>(),
+                     without_controls(entry.at("limit")));
 }
 
 }  // namespace launchbench::watch

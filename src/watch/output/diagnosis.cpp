@@ -18,16 +18,19 @@ Diagnosis::Diagnosis(const Totals& totals, const Steps* steps, bool has_samples)
     : totals_(totals),
       account_(totals.account),
       is_untimed_(!has_samples && totals.untimed > 0),
-      is_paced_by_input_(steps != nullptr ? stalls_throughout(steps->all()) && reaches(totals.receiving, 2)
-                                          : reaches(totals.receiving, 10)) {
+      is_paced_by_input_(steps != nullptr
+                             ? stalls_throughout(steps->all()) && reaches(totals.receiving, 2)
+                             : reaches(totals.receiving, 10)) {
   for (const Cause cause : all_causes) {
-    if (is_untimed_ && !is_work(cause)) account_[Cause::unknown] += std::exchange(account_[cause], 0);
+    if (is_untimed_ && !is_work(cause))
+      account_[Cause::unknown] += std::exchange(account_[cause], 0);
   }
 }
 
 Cause Diagnosis::limit() const {
   if (is_untimed_) return Cause::unknown;
-  return is_paced_by_input_ && reaches(account_[Cause::input], 10) ? Cause::input : account_.limit();
+  return is_paced_by_input_ && reaches(account_[Cause::input], 10) ? Cause::input
+                                                                   : account_.limit();
 }
 
 double Diagnosis::speedup(const Change& change) const {

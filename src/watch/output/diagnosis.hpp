@@ -16,7 +16,9 @@ class Diagnosis {
   [[nodiscard]] Cause limit() const;
   [[nodiscard]] double speedup(const Change& change) const;
   // Whether that is at least so many hundredths of the span.
-  [[nodiscard]] bool reaches(Ns time, int percent) const { return 100 * time >= percent * account_.total(); }
+  [[nodiscard]] bool reaches(Ns time, int percent) const {
+    return 100 * time >= percent * account_.total();
+  }
 
   // With no samples, nothing says when the GPU was idle.
   [[nodiscard]] bool is_untimed() const { return is_untimed_; }

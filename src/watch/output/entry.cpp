@@ -10,15 +10,18 @@ namespace launchbench::watch {
 namespace {
 
 double quotient(std::int64_t part, std::int64_t whole) {
-  return whole > 0 ? std::round(1e4 * static_cast<double>(part) / static_cast<double>(whole)) / 1e4 : 0;
+  return whole > 0 ? std::round(1e4 * static_cast<double>(part) / static_cast<double>(whole)) / 1e4
+                   : 0;
 }
 
 // Half of a 95% interval for the GPU's time in all.
 Ns margin_of(const Totals& totals) {
-  constexpr double systematic = 0.02;  // A kernel behind a gate does not run quite as it does in the loop.
+  constexpr double systematic =
+      0.02;  // A kernel behind a gate does not run quite as it does in the loop.
   double variance = 0;
   for (const SiteTotals& site : totals.sites) variance += site.error * site.error;
-  return std::llround((1.96 * std::sqrt(variance)) + (systematic * static_cast<double>(totals.account.work())));
+  return std::llround((1.96 * std::sqrt(variance)) +
+                      (systematic * static_cast<double>(totals.account.work())));
 }
 
 Json figures_of(const Steps& steps, const Diagnosis& diagnosis) {
@@ -26,11 +29,16 @@ Json figures_of(const Steps& steps, const Diagnosis& diagnosis) {
   const Account& account = diagnosis.account();
   const Ns margin = margin_of(diagnosis.totals());
   const Ns most = account.work() + margin + account[Cause::unknown];
-  const auto if_timed = [&](Ns time) { return diagnosis.is_untimed() ? Json() : Json(time / all.steps); };
-  const auto range = [&](std::int64_t StepBlock::* count) { return Json::array({steps.least().*count, steps.most().*count}); };
+  const auto if_timed = [&](Ns time) {
+    return diagnosis.is_untimed() ? Json() : Json(time / all.steps);
+  };
+  const auto range = [&](std::int64_t StepBlock::* count) {
+    return Json::array({steps.least().*count, steps.most().*count});
+  };
   Json blocks = Json::array();
   for (const StepBlock& block : steps.blocks()) {
-    blocks.push_back({{"steps", block.steps}, {"time_ns", block.time}, {"device_ns", block.device}});
+    blocks.push_back(
+        {{"steps", block.steps}, {"time_ns", block.time}, {"device_ns", block.device}});
   }
   return {{"steps", all.steps},
           {"pace_ns", all.time / all.steps},
@@ -40,14 +48,18 @@ Json figures_of(const Steps& steps, const Diagnosis& diagnosis) {
           {"step_launches", quotient(all.launches, all.steps)},
           {"step_waits", quotient(all.waits, all.steps)},
           {"step_allocations", quotient(all.allocations, all.steps)},
-          {"step_ranges", {{"launches", range(&StepBlock::launches)}, {"waits", range(&StepBlock::waits)}, {"allocations", range(&StepBlock::allocations)}}},
+          {"step_ranges",
+           {{"launches", range(&StepBlock::launches)},
+            {"waits", range(&StepBlock::waits)},
+            {"allocations", range(&StepBlock::allocations)}}},
           {"step_blocks", std::move(blocks)}};
 }
 
 Json figures_without_a_loop() {
   Json figures;
-  for (const char* key : {"steps", "pace_ns", "device_ns", "device_low_ns", "device_high_ns", "step_launches",
-                          "step_waits", "step_allocations", "step_ranges", "step_blocks"}) {
+  for (const char* key :
+       {"steps", "pace_ns", "device_ns", "device_low_ns", "device_high_ns", "step_launches",
+        "step_waits", "step_allocations", "step_ranges", "step_blocks"}) {
     figures[key] = nullptr;
   }
   return figures;
@@ -61,7 +73,9 @@ Json over_time_of(const Attribution& attribution, Ns start) {
     const Ns end = std::min(begin + history.width(), attribution.now());
     bins.push_back({{"begin_ns", begin - start},
                     {"end_ns", end - start},
-                    {"pace_ns", bin.steps > 0 ? Json(std::llround(static_cast<double>(bin.in_steps) / bin.steps)) : Json()},
+                    {"pace_ns", bin.steps > 0 ? Json(std::llround(
+                                                    static_cast<double>(bin.in_steps) / bin.steps))
+                                              : Json()},
                     {"busy_share", quotient(bin.busy, end - begin)},
                     {"queue_depth", bin.deepest}});
     begin = end;

@@ -20,7 +20,8 @@ struct Group {
 // The largest first. Those past `most` become one group, which has the key `rest`.
 template <class Key, class KeyOf, class SizeOf>
 std::vector<std::pair<Key, Group>> group_sites(const Totals& totals, std::span<const SiteId> ids,
-                                               KeyOf key_of, SizeOf size_of, std::size_t most, Key rest) {
+                                               KeyOf key_of, SizeOf size_of, std::size_t most,
+                                               Key rest) {
   std::map<Key, std::size_t> numbers;
   std::vector<std::pair<Key, Group>> groups;
   for (const SiteId id : ids) {
@@ -29,7 +30,8 @@ std::vector<std::pair<Key, Group>> group_sites(const Totals& totals, std::span<c
     groups[place->second].second.sum += totals.sites[id];
     groups[place->second].second.ids.push_back(id);
   }
-  std::ranges::stable_sort(groups, std::greater{}, [&](const auto& each) { return size_of(each.second.sum); });
+  std::ranges::stable_sort(groups, std::greater{},
+                           [&](const auto& each) { return size_of(each.second.sum); });
   for (; groups.size() > most; groups.pop_back()) {
     groups[most - 1].first = rest;
     groups[most - 1].second.sum += groups.back().second.sum;
@@ -59,7 +61,9 @@ Json main_origin(const Group& group, const Totals& totals, Sites& sites) {
 const Location& models_function(const Stack& stack) {
   static constexpr std::array frameworks{"/torch/", "/jax/",   "/jaxlib/", "/flax/",
                                          "/cupy/",  "/numpy/", "/triton/"};
-  const auto has = [](const Location* frame, const char* part) { return frame->file.find(part) != std::string::npos; };
+  const auto has = [](const Location* frame, const char* part) {
+    return frame->file.find(part) != std::string::npos;
+  };
   for (std::size_t i = 0; i < stack.own_index; ++i) {
     const Location* frame = stack.frames[i];
     if (!frame->is_native && has(frame, "-packages/") &&
@@ -71,7 +75,8 @@ const Location& models_function(const Stack& stack) {
 }
 
 std::string call_at(const Sites& sites, SiteId id) {
-  return sites[id].first.kind == Kind::pause ? "block_until_ready" : sites.log().call_of(sites[id].first);
+  return sites[id].first.kind == Kind::pause ? "block_until_ready"
+                                             : sites.log().call_of(sites[id].first);
 }
 
 }  // namespace
@@ -101,7 +106,8 @@ std::string brief_with_origin(const Json& place) {
 Json lines_of(const Totals& totals, Sites& sites) {
   const auto line_of = [&](SiteId id) { return &sites.stack_of(id).own(); };
   Json rows = Json::array();
-  for (const auto& [line, group] : group_sites(totals, used_sites(totals, sites), line_of, host_or_device, most_rows, &all_others())) {
+  for (const auto& [line, group] : group_sites(totals, used_sites(totals, sites), line_of,
+                                               host_or_device, most_rows, &all_others())) {
     Json& row = rows.emplace_back(describe(*line));
     row.update({{"source", source_line(*line)},
                 {"origin", line == &all_others() ? Json() : main_origin(group, totals, sites)},
@@ -122,7 +128,9 @@ Json functions_of(const Totals& totals, Sites& sites) {
     return Function(frame.file, frame.function);
   };
   Json rows = Json::array();
-  for (const auto& [function, group] : group_sites(totals, used_sites(totals, sites), function_of, host_or_device, most_rows, Function(all_others().file, ""))) {
+  for (const auto& [function, group] :
+       group_sites(totals, used_sites(totals, sites), function_of, host_or_device, most_rows,
+                   Function(all_others().file, ""))) {
     rows.push_back({{"file", function.first},
                     {"function", function.second},
                     {"launches", group.sum.launches},
@@ -138,11 +146,13 @@ Json pauses_of(const Totals& totals, Sites& sites) {
   std::erase_if(ids, [&](SiteId id) { return totals.sites[id].paused == 0; });
   using Pause = std::tuple<const Location*, bool, bool>;
   const auto pause_of = [&](SiteId id) {
-    return Pause(&sites.stack_of(id).own(), sites[id].first.has(recorder::flag::collecting), sites[id].lacks_own_stack);
+    return Pause(&sites.stack_of(id).own(), sites[id].first.has(recorder::flag::collecting),
+                 sites[id].lacks_own_stack);
   };
   const auto length_of = [](const SiteTotals& sum) { return sum.paused; };
   Json rows = Json::array();
-  for (const auto& [pause, group] : group_sites(totals, ids, pause_of, length_of, most_rows, Pause(&all_others(), false, false))) {
+  for (const auto& [pause, group] : group_sites(totals, ids, pause_of, length_of, most_rows,
+                                                Pause(&all_others(), false, false))) {
     const auto [line, is_collecting, is_before] = pause;
     Ns asleep = 0;
     for (const SiteId id : group.ids) {
@@ -151,7 +161,8 @@ Json pauses_of(const Totals& totals, Sites& sites) {
     Json& row = rows.emplace_back(describe(*line));
     row.update({{"source", source_line(*line)},
                 {"origin", is_before ? Json() : main_origin(group, totals, sites)},
-                {"cause", to_string(2 * group.sum.loading > group.sum.paused ? Cause::input : Cause::host_work)},
+                {"cause", to_string(2 * group.sum.loading > group.sum.paused ? Cause::input
+                                                                             : Cause::host_work)},
                 {"count", group.sum.pauses},
                 {"host_ns", group.sum.paused},
                 {"idle_ns", std::min(group.sum.idle, group.sum.paused)},
@@ -165,7 +176,8 @@ Json pauses_of(const Totals& totals, Sites& sites) {
 Json wait_sites_of(const Diagnosis& diagnosis, Sites& sites) {
   std::vector<std::tuple<double, Ns, const WaitTotals*>> waits;
   for (const auto& [place, wait] : diagnosis.totals().waits) {
-    if (wait.count > 0) waits.emplace_back(diagnosis.speedup({Cause::waits, place}), wait.blocked, &wait);
+    if (wait.count > 0)
+      waits.emplace_back(diagnosis.speedup({Cause::waits, place}), wait.blocked, &wait);
   }
   std::ranges::sort(waits, std::greater{});
   waits.resize(std::min(waits.size(), most_rows));
@@ -193,11 +205,15 @@ Json graph_blockers_of(const Totals& totals, Sites& sites) {
     return totals.sites[id].waits == 0 && (totals.sites[id].allocations == 0 || is_ordered);
   });
   using Blocker = std::pair<const Location*, std::string>;
-  const auto blocker_of = [&](SiteId id) { return Blocker(&sites.stack_of(id).own(), call_at(sites, id)); };
+  const auto blocker_of = [&](SiteId id) {
+    return Blocker(&sites.stack_of(id).own(), call_at(sites, id));
+  };
   const auto count_of = [](const SiteTotals& sum) { return sum.waits + sum.allocations; };
   Json rows = Json::array();
-  for (const auto& [blocker, group] : group_sites(totals, ids, blocker_of, count_of, most_rows, Blocker(&all_others(), ""))) {
-    rows.emplace_back(describe(*blocker.first)).update({{"call", blocker.second}, {"count", count_of(group.sum)}});
+  for (const auto& [blocker, group] :
+       group_sites(totals, ids, blocker_of, count_of, most_rows, Blocker(&all_others(), ""))) {
+    rows.emplace_back(describe(*blocker.first))
+        .update({{"call", blocker.second}, {"count", count_of(group.sum)}});
   }
   return rows;
 }
@@ -209,7 +225,8 @@ void add_stacks(const Totals& totals, Sites& sites, Json& entry) {
   Json frames = Json::array();
   Json stacks = Json::array();
   std::map<const Location*, std::size_t> numbers;
-  for (const auto& [stack, group] : group_sites(totals, used_sites(totals, sites), stack_of, time_of, most_stacks, &others)) {
+  for (const auto& [stack, group] :
+       group_sites(totals, used_sites(totals, sites), stack_of, time_of, most_stacks, &others)) {
     Json indices = Json::array();
     for (auto frame = stack->frames.rbegin(); frame != stack->frames.rend(); ++frame) {
       const auto [place, is_new] = numbers.try_emplace(*frame, frames.size());

@@ -13,7 +13,11 @@ namespace {
 class Remedies {
  public:
   Remedies(const Diagnosis& diagnosis, Sites& sites, const Json& entry)
-      : diagnosis_(diagnosis), totals_(diagnosis.totals()), sites_(sites), entry_(entry), ids_(used_sites(totals_, sites)) {}
+      : diagnosis_(diagnosis),
+        totals_(diagnosis.totals()),
+        sites_(sites),
+        entry_(entry),
+        ids_(used_sites(totals_, sites)) {}
 
   // A program that spends most of the GPU's time in graphs has taken that advice.
   [[nodiscard]] bool suits_a_graph() const {
@@ -25,17 +29,22 @@ class Remedies {
     if (suits_a_graph()) for_launches();
     for_allocations();
     for_pauses(Cause::input, "Load the input faster, or further ahead,", "faster input");
-    for_pauses(Cause::host_work, "Shorten the host's work, or move it off this thread,", "the host's work");
+    for_pauses(Cause::host_work, "Shorten the host's work, or move it off this thread,",
+               "the host's work");
     if (is_work(diagnosis_.limit())) for_kernels();
-    for_transfers(Cause::copies, "Overlap the copies with kernels, using pinned memory,", "the copies");
-    for_transfers(Cause::collectives, "Overlap or shrink the exchange with other GPUs", "the exchange with other GPUs");
-    std::ranges::stable_sort(list_, std::greater{}, [](const Json& each) { return each.at("speedup").get<double>(); });
+    for_transfers(Cause::copies, "Overlap the copies with kernels, using pinned memory,",
+                  "the copies");
+    for_transfers(Cause::collectives, "Overlap or shrink the exchange with other GPUs",
+                  "the exchange with other GPUs");
+    std::ranges::stable_sort(list_, std::greater{},
+                             [](const Json& each) { return each.at("speedup").get<double>(); });
     return list_;
   }
 
  private:
   // `name` is for the list of what is not worth it.
-  void add(Cause cause, double speedup, const std::string& advice, const std::string& name, const Json& place = Json::object()) {
+  void add(Cause cause, double speedup, const std::string& advice, const std::string& name,
+           const Json& place = Json::object()) {
     list_.push_back({{"cause", to_string(cause)},
                      {"speedup", speedup},
                      {"at_most", is_work(cause)},
@@ -82,29 +91,41 @@ class Remedies {
     }
     // One wait may hide what another costs.
     const double together = diagnosis_.speedup({Cause::waits});
-    if (waits.size() < 2 || together < least_worthwhile_speedup * waits.front()->at("speedup").get<double>()) return;
-    const Json& longest = **std::ranges::max_element(waits, {}, [](const Json* each) { return each->at("blocked_ns").get<Ns>(); });
+    if (waits.size() < 2 ||
+        together < least_worthwhile_speedup * waits.front()->at("speedup").get<double>())
+      return;
+    const Json& longest = **std::ranges::max_element(
+        waits, {}, [](const Json* each) { return each->at("blocked_ns").get<Ns>(); });
     add(Cause::waits, together,
-        fmt::format("Remove {} waits, the longest at {}", waits.size() == 2 ? "both" : fmt::format("all {}", waits.size()), brief(longest)), "all the waits", longest);
+        fmt::format("Remove {} waits, the longest at {}",
+                    waits.size() == 2 ? "both" : fmt::format("all {}", waits.size()),
+                    brief(longest)),
+        "all the waits", longest);
   }
 
   void for_launches() {
     std::set<std::string> lines;
     for (const Json& blocker : entry_.at("graph_blockers")) lines.insert(brief(blocker));
-    std::string advice = entry_.at("steps").is_null() ? "Capture the launches as graphs" : "Capture the step as a graph";
-    if (!lines.empty()) advice += fmt::format("; {} stay outside it", counted(static_cast<double>(lines.size()), "line must", "lines must"));
+    std::string advice = entry_.at("steps").is_null() ? "Capture the launches as graphs"
+                                                      : "Capture the step as a graph";
+    if (!lines.empty())
+      advice += fmt::format("; {} stay outside it",
+                            counted(static_cast<double>(lines.size()), "line must", "lines must"));
     add(Cause::launches, diagnosis_.speedup({Cause::launches}), advice, "a graph");
   }
 
   void for_allocations() {
     const auto line_of = [&](Kind kind) {
-      return main_line([&](const Site& site, const SiteTotals& sum) { return site.first.kind == kind ? sum.host : 0; });
+      return main_line([&](const Site& site, const SiteTotals& sum) {
+        return site.first.kind == kind ? sum.host : 0;
+      });
     };
     Json place = line_of(Kind::allocate);
     if (place.is_null()) place = line_of(Kind::free);
     if (place.is_null()) return;
     add(Cause::allocations, diagnosis_.speedup({Cause::allocations}),
-        "Allocate once and reuse the memory, at " + brief(place), "the allocations at " + brief(place), place);
+        "Allocate once and reuse the memory, at " + brief(place),
+        "the allocations at " + brief(place), place);
   }
 
   void for_pauses(Cause cause, const char* advice, const char* name) {
@@ -117,15 +138,21 @@ class Remedies {
     }
     if (longest == nullptr || !diagnosis_.reaches(time, 1)) return;
     const bool is_alone = 10 * longest->at("host_ns").get<Ns>() >= 9 * time;
-    const std::string where = fmt::format("{}{} {}", is_alone ? "" : "above all ", longest->at("before") == true ? "before" : "at", brief(*longest));
-    const char* what = longest->at("collecting") == true ? "Collect garbage less often, as with gc.freeze(); it runs" : advice;
-    add(cause, diagnosis_.speedup({cause}), fmt::format("{} {}", what, where), fmt::format("{} {}", name, where), *longest);
+    const std::string where =
+        fmt::format("{}{} {}", is_alone ? "" : "above all ",
+                    longest->at("before") == true ? "before" : "at", brief(*longest));
+    const char* what = longest->at("collecting") == true
+                           ? "Collect garbage less often, as with gc.freeze(); it runs"
+                           : advice;
+    add(cause, diagnosis_.speedup({cause}), fmt::format("{} {}", what, where),
+        fmt::format("{} {}", name, where), *longest);
   }
 
   void for_kernels() {
     std::pair<double, std::uint64_t> best{0, 0};
     for (const auto& [change, saved] : totals_.savings.saved) {
-      if (change.without == Cause::kernels) best = std::max(best, {totals_.savings.speedup(change), change.only});
+      if (change.without == Cause::kernels)
+        best = std::max(best, {totals_.savings.speedup(change), change.only});
     }
     bool is_graph = false;
     const Json place = main_line([&](const Site& site, const SiteTotals& sum) {
@@ -135,17 +162,22 @@ class Remedies {
     });
     if (place.is_null()) return;
     const std::string kernel = sites_.kernel_name(best.second).substr(0, 60);
-    const std::string name = fmt::format("the {}{}{} at {}", is_graph ? "graph's kernels" : "kernel", kernel.empty() ? "" : " ", kernel, brief(place));
-    add(Cause::kernels, diagnosis_.speedup({Cause::kernels, best.second}), "Speed up " + name, name, place);
+    const std::string name =
+        fmt::format("the {}{}{} at {}", is_graph ? "graph's kernels" : "kernel",
+                    kernel.empty() ? "" : " ", kernel, brief(place));
+    add(Cause::kernels, diagnosis_.speedup({Cause::kernels, best.second}), "Speed up " + name, name,
+        place);
   }
 
   void for_transfers(Cause cause, const char* advice, const char* name) {
     const Json place = main_line([&](const Site& site, const SiteTotals& sum) {
-      const bool is_host_copy = site.first.kind == Kind::copy && site.first.has(recorder::flag::host_memory);
+      const bool is_host_copy =
+          site.first.kind == Kind::copy && site.first.has(recorder::flag::host_memory);
       return (cause == Cause::copies ? is_host_copy : site.is_collective) ? sum.device : 0;
     });
     if (place.is_null() || !diagnosis_.reaches(diagnosis_.account()[cause], 5)) return;
-    add(cause, diagnosis_.speedup({cause}), fmt::format("{} at {}", advice, brief(place)), fmt::format("{} at {}", name, brief(place)), place);
+    add(cause, diagnosis_.speedup({cause}), fmt::format("{} at {}", advice, brief(place)),
+        fmt::format("{} at {}", name, brief(place)), place);
   }
 
   const Diagnosis& diagnosis_;
@@ -162,7 +194,8 @@ void add_remedies(const Diagnosis& diagnosis, Sites& sites, Json& entry) {
   Remedies remedies(diagnosis, sites, entry);
   const bool has_graph = !diagnosis.is_untimed() && remedies.suits_a_graph();
   const double graph = diagnosis.speedup({Cause::launches});
-  const double without_waits = diagnosis.speedup({.without = Cause::launches, .also_without_waits = true});
+  const double without_waits =
+      diagnosis.speedup({.without = Cause::launches, .also_without_waits = true});
   Json list = diagnosis.is_untimed() ? Json::array() : remedies.list();
   entry["remedies"] = std::move(list);
   entry["graph_speedup"] = has_graph ? Json(graph) : Json();

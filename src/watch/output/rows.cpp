@@ -16,7 +16,9 @@ Readings readings_of_steps(const Json& entry) {
   const Json& device = entry.at("device_ns");
   for (const Json& block : blocks) {
     if (block.at("steps") != blocks.front().at("steps")) continue;
-    const auto mean_of = [&](const char* key) { return Duration(block.at(key).get<double>() / block.at("steps").get<double>()); };
+    const auto mean_of = [&](const char* key) {
+      return Duration(block.at(key).get<double>() / block.at("steps").get<double>());
+    };
     Readings repetition;
     repetition.add("pace", Side::both, mean_of("time_ns")).is_mean = true;
     if (!device.is_null()) {

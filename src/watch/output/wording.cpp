@@ -19,10 +19,11 @@ std::string with_commas(double number) {
 std::string pace_sentence(const Json& entry, const Diagnosis& diagnosis) {
   const bool has_loop = !entry.at("steps").is_null();
   const std::string time =
-      has_loop ? fmt::format("After {} of start-up, {} took {} each.", time_text(entry.at("startup_ns")),
-                             counted(entry.at("steps"), "step"), time_text(entry.at("pace_ns")))
-               : fmt::format("No loop was found, so this covers all {} from the GPU's first work.",
-                             time_text(entry.at("span_ns")));
+      has_loop
+          ? fmt::format("After {} of start-up, {} took {} each.", time_text(entry.at("startup_ns")),
+                        counted(entry.at("steps"), "step"), time_text(entry.at("pace_ns")))
+          : fmt::format("No loop was found, so this covers all {} from the GPU's first work.",
+                        time_text(entry.at("span_ns")));
   if (diagnosis.is_untimed()) return time;
   return fmt::format("{} The GPU worked for an estimated {} of that ({}).", time,
                      time_text(has_loop ? entry.at("device_ns") : Json(diagnosis.account().work())),
@@ -31,12 +32,15 @@ std::string pace_sentence(const Json& entry, const Diagnosis& diagnosis) {
 
 std::string counts_sentence(const Json& entry) {
   const bool has_loop = !entry.at("steps").is_null();
-  const auto count = [&](const std::string& key) { return entry.at(has_loop ? "step_" + key : key).get<double>(); };
+  const auto count = [&](const std::string& key) {
+    return entry.at(has_loop ? "step_" + key : key).get<double>();
+  };
   const std::string launches = counted(count("launches"), "launch", "launches");
   const std::string waits = counted(count("waits"), "wait");
   const char* who = has_loop ? "A step makes" : "The program made";
   if (count("allocations") == 0) return fmt::format("{} {} and {}.", who, launches, waits);
-  return fmt::format("{} {}, {} and {}.", who, launches, waits, counted(count("allocations"), "allocation"));
+  return fmt::format("{} {}, {} and {}.", who, launches, waits,
+                     counted(count("allocations"), "allocation"));
 }
 
 std::string queue_sentence(const Totals& totals) {
@@ -46,7 +50,8 @@ std::string queue_sentence(const Totals& totals) {
   if (100 * totals.blocked_launches > totals.work) {
     return depth + ", and is often full, so that launches block until it has room.";
   }
-  return depth + (waits > 0 && totals.emptying_waits == waits ? ", and runs empty after each wait." : ".");
+  return depth +
+         (waits > 0 && totals.emptying_waits == waits ? ", and runs empty after each wait." : ".");
 }
 
 const char* limit_sentence(Cause limit) {
@@ -73,9 +78,11 @@ void add_troubles(unsigned troubles, Json& notes) {
   add_note(notes, (troubles & trouble::unknown_python) != 0, "unknown_python",
            "This version of Python's stacks can't be read, so its lines are not named.");
   add_note(notes, (troubles & trouble::no_other_threads) != 0, "no_other_threads",
-           "The system does not let one thread read another's stack, so pauses and backward passes are not named.");
+           "The system does not let one thread read another's stack, so pauses and backward passes "
+           "are not named.");
   add_note(notes, (troubles & trouble::blocking_launches) != 0, "blocking_launches",
-           "Each launch waited for its work, as under CUDA_LAUNCH_BLOCKING=1, so the GPU's work could not be timed.");
+           "Each launch waited for its work, as under CUDA_LAUNCH_BLOCKING=1, so the GPU's work "
+           "could not be timed.");
   add_note(notes, (troubles & trouble::no_gate) != 0, "no_gate",
            "The kernel that times the GPU's work could not be loaded.");
 }
@@ -98,34 +105,47 @@ std::string percent_text(double share) { return fmt::format("{:.0f}%", 100 * sha
 
 Json sentences_of(const Json& entry, const Diagnosis& diagnosis) {
   const std::string queue = diagnosis.is_untimed() ? "" : " " + queue_sentence(diagnosis.totals());
-  return Json::array({pace_sentence(entry, diagnosis), counts_sentence(entry) + queue, limit_sentence(diagnosis.limit())});
+  return Json::array({pace_sentence(entry, diagnosis), counts_sentence(entry) + queue,
+                      limit_sentence(diagnosis.limit())});
 }
 
 Json notes_of(const Json& entry, const Diagnosis& diagnosis, const Sites& sites) {
   const Totals& totals = diagnosis.totals();
   const auto share_of = [](std::int64_t part, std::int64_t whole) {
-    return percent_text(static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1)));
+    return percent_text(static_cast<double>(part) /
+                        static_cast<double>(std::max<std::int64_t>(whole, 1)));
   };
   const Account& account = diagnosis.account();
   const bool is_timed = !diagnosis.is_untimed();
   const unsigned troubles = sites.log().shared().troubles;
   Json notes = Json::array();
   add_note(notes, entry.at("lost_calls") != 0, "lost_calls",
-           fmt::format("{} lost before they were read. The counts are too low, and their time looks like the host's other work.",
+           fmt::format("{} lost before they were read. The counts are too low, and their time "
+                       "looks like the host's other work.",
                        counted(entry.at("lost_calls"), "record was", "records were")));
   add_note(notes, !is_timed, "untimed",
-           "None of the GPU's work was timed, so the counts are known, but not the limit or any gain. Work is timed from its second use.");
+           "None of the GPU's work was timed, so the counts are known, but not the limit or any "
+           "gain. Work is timed from its second use.");
   add_note(notes, is_timed && 10 * totals.untimed > totals.work, "partly_timed",
-           fmt::format("{} of the operations were never timed, so the GPU's time may be too low.", share_of(totals.untimed, totals.work)));
+           fmt::format("{} of the operations were never timed, so the GPU's time may be too low.",
+                       share_of(totals.untimed, totals.work)));
   add_note(notes, is_timed && diagnosis.reaches(account[Cause::unknown], 5), "unknown",
-           fmt::format("For {} of the time the GPU took longer than its samples explain. Another process may be using it. No gain is promised from that time.",
+           fmt::format("For {} of the time the GPU took longer than its samples explain. Another "
+                       "process may be using it. No gain is promised from that time.",
                        share_of(account[Cause::unknown], account.total())));
   add_note(notes, is_timed && diagnosis.is_paced_by_input(), "paced_by_input",
            "The input arrives at its own pace, so nothing else gains until it comes faster.");
-  add_note(notes, !entry.at("steps").is_null() && entry.at("left_out_ns").get<Ns>() * 10 > account.total(), "left_out",
-           fmt::format("{} after the first step is left out, such as evaluation, compiling and other loops.", time_text(entry.at("left_out_ns"))));
-  add_note(notes, sites.is_full() || (troubles & recorder::trouble::log_full) != 0, "too_many_stacks",
-           "The program has more different stacks than are kept. The later ones are counted under <unknown>.");
+  add_note(
+      notes,
+      !entry.at("steps").is_null() && entry.at("left_out_ns").get<Ns>() * 10 > account.total(),
+      "left_out",
+      fmt::format(
+          "{} after the first step is left out, such as evaluation, compiling and other loops.",
+          time_text(entry.at("left_out_ns"))));
+  add_note(notes, sites.is_full() || (troubles & recorder::trouble::log_full) != 0,
+           "too_many_stacks",
+           "The program has more different stacks than are kept. The later ones are counted under "
+           "<unknown>.");
   add_troubles(troubles, notes);
   return notes;
 }

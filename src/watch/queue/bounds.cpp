@@ -41,7 +41,8 @@ void set_earliest_ends(std::span<Call> calls) {
   for (Call& call : calls) {
     const bool is_work = call.effect == Effect::work;
     const Ending last = is_work ? progress.ready(call) : progress[call.awaited];
-    if (returns_at_once(call)) hold_to(last.second, call, call.returned - longest_return - call.estimate);
+    if (returns_at_once(call))
+      hold_to(last.second, call, call.returned - longest_return - call.estimate);
     if (is_work) {
       const Ns done = std::max(last.first, call.begin) + call.estimate;
       progress.finish(call, {std::max(std::min(done, call.latest_done), last.first), &call});

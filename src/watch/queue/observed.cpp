@@ -11,8 +11,8 @@ void Observed::run(Call& work) {
   const Ns start = std::max(launched + launch_latency, ready) + work.gate;
   const Ns expected = start + work.estimate;
   const bool is_believed = work.earliest_done - expected <= work.most_unexplained;
-  const Ns done = std::min(is_believed ? std::max(expected, work.earliest_done) : expected,
-                           work.latest_done);
+  const Ns done =
+      std::min(is_believed ? std::max(expected, work.earliest_done) : expected, work.latest_done);
   work.done = std::max({done, ready, launched});
   work.run = std::max<Ns>(work.done - start, 0);
   work.unexplained = std::max<Ns>(work.done - expected, 0);

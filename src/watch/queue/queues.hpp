@@ -58,7 +58,9 @@ class Queues {
   }
 
   // When the stream has room for one more.
-  Ns room(Marker stream, Ns now) { return depth(stream, now) < limit() ? now : ends_[stream].front(); }
+  Ns room(Marker stream, Ns now) {
+    return depth(stream, now) < limit() ? now : ends_[stream].front();
+  }
 
   // After `depth` or `room`.
   void push(Marker stream, Ns done) {

@@ -33,7 +33,8 @@ std::set<Change> changes_for(std::span<const std::span<const Call>> parts, const
   for (const Cause cause : all_causes) {
     if (seen[cause] > 0 && cause != Cause::unknown) changes.insert({cause});
   }
-  if (seen[Cause::waits] > 0) changes.insert({.without = Cause::launches, .also_without_waits = true});
+  if (seen[Cause::waits] > 0)
+    changes.insert({.without = Cause::launches, .also_without_waits = true});
   add_longest(waits, Replays::most_waits, Cause::waits, changes);
   add_longest(kernels, Replays::most_kernels, Cause::kernels, changes);
   return changes;
