@@ -66,6 +66,11 @@ class Stage:
     load: Callable[[], AbstractContextManager[object]] = nullcontext
 
 
+def hangs_after(seconds: float) -> None:
+    """From now. A case that is known to be long may call it."""
+    faulthandler.dump_traceback_later(seconds, exit=True)
+
+
 def by_name(*cases: Case) -> dict[str, Case]:
     return {case.__name__: case for case in cases}
 
@@ -105,7 +110,7 @@ def run_cases(options: Options) -> None:
         os.write(worker["pipe"], f"{word} {text}\n".encode())
 
     faulthandler.enable()
-    faulthandler.dump_traceback_later(_IMPORT_SECONDS, exit=True)
+    hangs_after(_IMPORT_SECONDS)
     cases: Mapping[str, Case] = importlib.import_module(worker["module"]).CASES
     faulthandler.cancel_dump_traceback_later()
     tell("ready")
@@ -115,7 +120,7 @@ def run_cases(options: Options) -> None:
         if name in worker["begun"] or not is_chosen(options, worker["name"], name):
             continue
         tell("case", name)
-        faulthandler.dump_traceback_later(options.timeout, exit=True)
+        hangs_after(options.timeout)
         try:
             is_late = time.time() > worker["deadline"]
             for score in [Score("a run", "past the deadline", False)] if is_late else case(options):

@@ -31,6 +31,7 @@ def stages(folder: str) -> list[Stage]:
 if __name__ == "__main__":
     parser = parser_for(__doc__)
     parser.add_argument("--trials", type=int, default=100, help="of identical functions")
+    parser.add_argument("--pairs", type=int, default=9, help="of a plain loop and a measure")
     parser.add_argument("--verbose", action="store_true", help="print launchbench's sentences")
     with tempfile.TemporaryDirectory() as shared_folder:
         sys.exit(main(parser.parse_args(), stages(shared_folder)))

@@ -41,7 +41,7 @@ if __name__ == "__main__":
     parser.add_argument("--results", type=Path, required=True, help="a folder for watch's files")
     parser.add_argument("--executable", default=str(BUILD / "launchbench"))
     parser.add_argument("--nsys", default="", help="its path, to run two programs under it too")
-    parser.add_argument("--pairs", type=int, default=3, help="of loops, for a change's real gain")
+    parser.add_argument("--pairs", type=int, default=7, help="of loops, for a change's real gain")
     parser.add_argument("--seconds", type=float, default=7, help="for each loop's overhead")
     parser.add_argument("--verbose", action="store_true", help="print watch's summaries")
     arguments = parser.parse_args()

@@ -32,6 +32,10 @@ def queued_ahead_us(work: Work, products: int) -> float:
     return statistics.median(times)
 
 
+def in_us(figure: launchbench.Figure | None) -> str:
+    return f"{figure.value / 1000:.2f}" if figure else "none"
+
+
 def score(mib: int, _: Options) -> Iterator[Score]:
     width, count = WIDTHS[mib], ALL_MIB // mib
     weights = [torch.rand(width, width, device="cuda") * (2 / width) for _ in range(count)]
@@ -49,11 +53,11 @@ def score(mib: int, _: Options) -> Iterator[Score]:
     rotating = queued_ahead_us(lambda: [torch.mv(each, vector) for each in weights], count)
     distinct = queued_ahead_us(layers, count)
     usual, emptied = launchbench.measure(product), launchbench.measure(product, cold_l2=True)
-    cold = f"{usual.device_cold.value / 1000:.2f}" if usual.device_cold else "none"
     yield Score(
         f"µs: warm {warm:.2f}, rotating buffers {rotating:.2f}, distinct layers {distinct:.2f}",
-        f"device {usual.device.value / 1000:.2f}, device_cold {cold}, "
-        f"cold_l2 {emptied.device.value / 1000:.2f}",
+        f"device {in_us(usual.device)}, device_cold {in_us(usual.device_cold)}, "
+        f"events_net {in_us(usual.events_net)}; with cold_l2: device {in_us(emptied.device)}, "
+        f"events_net {in_us(emptied.events_net)}",
         None,
     )
 

@@ -7,7 +7,7 @@ import torch
 import torchvision
 
 from cases import Case, Options, Score
-from loops.scoring import calls_in, loop_ns, measured_between_loops, near
+from loops.scoring import calls_in, loop_ns, measured, near, score_pace
 from workloads import Work, as_graph, decode_step, resnet_step, small_kernels
 
 
@@ -21,13 +21,13 @@ def inference(name: str, batch: int) -> Work:
 def score(step: Work, options: Options) -> Iterator[Score]:
     replay = as_graph(step)
     replay_ns = loop_ns(replay, calls_in(0.1, replay))
-    plain_ns, measured = measured_between_loops(options, step, budget=0.6)
-    yield near(plain_ns, measured.pace.value, "pace")
-    estimate = measured.as_graph.value if measured.as_graph else float("nan")
-    device = f"device {measured.device.value / 1000:,.1f} µs, {measured.launches:g} launches"
+    yield score_pace(options, step)
+    result = measured(options, step, budget=0.4)
+    estimate = result.as_graph.value if result.as_graph else float("nan")
+    device = f"device {result.device.value / 1000:,.1f} µs, {result.launches:g} launches"
     yield near(replay_ns, estimate, f"as_graph ({device})")
     # From the pace at that moment, since the host drifts.
-    gain, most = measured.pace.value / replay_ns, measured.speedup_at_most or 0
+    gain, most = result.pace.value / replay_ns, result.speedup_at_most or 0
     yield Score(f"a graph gains {gain:.2f}", f"{most:.2f}", most >= gain, "speedup_at_most")
 
 

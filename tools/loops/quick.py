@@ -8,7 +8,7 @@ from transformers import LlamaConfig, LlamaForCausalLM
 
 import launchbench
 from cases import Options, Score, by_name
-from loops.scoring import loop_ns, near, timed
+from loops.scoring import loop_ns, near, score_pace, timed
 from workloads import Work, small_kernels, spin
 
 config = LlamaConfig(
@@ -43,11 +43,10 @@ def kernel_of_10_us(options: Options) -> Iterator[Score]:
 
 def budget_of_1_s(options: Options) -> Iterator[Score]:
     generate = generating(max(2, round(8 * 1e8 / loop_ns(generating(8), 2))))
-    before = loop_ns(generate, 3, lead_in=1)
+    generate()
     measured, seconds = timed(options, lambda: launchbench.measure(generate, budget=1))
-    truth = (before + loop_ns(generate, 3)) / 2
     yield Score("under 2 s", f"{seconds:.2f} s, {measured.calls} calls", seconds < 2, "measure")
-    yield near(truth, measured.pace.value, "pace of generate")
+    yield score_pace(options, generating(4), "pace of generate")
     compared, seconds = timed(options, lambda: launchbench.compare(generate, generate, budget=1))
     yield Score("about 1 s", f"{seconds:.2f} s; {compared.pace}", None, "compare")
 

@@ -10,7 +10,7 @@ import torch
 
 import launchbench
 from cases import Options, Score
-from pairs import in_pairs
+from pairs import added_share, in_pairs
 from workloads import Work
 
 TOLERANCE = 0.05
@@ -54,14 +54,24 @@ def near(truth_ns: float, answer_ns: float, part: str, tolerance: float = TOLERA
     return Score(f"{truth_ns / 1000:,.2f} µs", answer, abs(error) <= tolerance, part)
 
 
-def measured_between_loops(
-    options: Options, fn: Work, cycle: int = 1, budget: float | None = None
-) -> tuple[float, launchbench.Measurement]:
-    """The loops' mean time for a call, and what measure says."""
-    calls = calls_in(0.15, fn, cycle)
-    before = loop_ns(fn, calls)
-    measured, _ = timed(options, lambda: launchbench.measure(fn, budget=budget))
-    return (before + loop_ns(fn, calls)) / 2, measured
+def measured(options: Options, fn: Work, budget: float | None = None) -> launchbench.Measurement:
+    return timed(options, lambda: launchbench.measure(fn, budget=budget))[0]
+
+
+def score_pace(options: Options, fn: Work, part: str = "pace") -> Score:
+    """In short pairs, since a host's speed can double within a second."""
+    call_seconds = loop_ns(fn, 3, lead_in=2) / 1e9
+    budget = max(0.08, 14 * call_seconds)
+    calls = round(budget / 2 / call_seconds)  # About as many as measure has in its loop.
+    readings = in_pairs(
+        lambda: loop_ns(fn, calls, lead_in=1),
+        lambda: launchbench.measure(fn, budget=budget).pace.value,
+        options.pairs,
+    )
+    error, loops = added_share(readings), sorted(plain / 1000 for plain, _ in readings)
+    truth = f"{statistics.median(loops):,.1f} µs ({loops[0]:,.1f} to {loops[-1]:,.1f})"
+    answer = f"{error.text('+.1%')} in {len(readings)} pairs"
+    return Score(truth, answer, abs(error.value) <= TOLERANCE, part)
 
 
 def ratio_of_loops(old: Work, new: Work, cycle: int = 1) -> float:

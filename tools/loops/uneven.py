@@ -8,14 +8,15 @@ from typing import Any
 import torch
 
 import launchbench
-from cases import Case, Options, Score, by_name
+from cases import Case, Options, Score, by_name, hangs_after
 from loops.scoring import (
     in_every,
     loop_ns,
-    measured_between_loops,
+    measured,
     near,
     ratio_of_loops,
     score_note,
+    score_pace,
     score_ratio,
     timed,
 )
@@ -45,9 +46,8 @@ def final_sync_removed(options: Options) -> Iterator[Score]:
         torch.cuda.synchronize()
 
     yield from score(options, with_sync, step)
-    for part, fn in (("pace with it", with_sync), ("pace without", step)):
-        truth, measured = measured_between_loops(options, fn)
-        yield near(truth, measured.pace.value, part)
+    yield score_pace(options, with_sync, "pace with it")
+    yield score_pace(options, step, "pace without")
 
 
 def long_kernel(period: int, options: Options) -> Iterator[Score]:
@@ -67,10 +67,15 @@ def all_work_in_the_15th(options: Options) -> Iterator[Score]:
 
 def device_limits_through_every_8th(options: Options) -> Iterator[Score]:
     step, extra = spin(100, python_us=300), in_every(8, spin(4000))
-    truth, measured = measured_between_loops(options, lambda: (step(), extra()), 8)
-    yield near(truth, measured.pace.value, "pace")
-    yield near(truth, measured.device.value, "device")
-    yield Score("device", measured.limit, measured.limit == "device", "limit")
+
+    def both() -> None:
+        step()
+        extra()
+
+    truth, result = loop_ns(both, 400, lead_in=16), measured(options, both)
+    yield near(truth, result.pace.value, "pace")
+    yield near(truth, result.device.value, "device")
+    yield Score("device", result.limit, result.limit == "device", "limit")
 
 
 def read_slowly(numbers: list[int]) -> Any:
@@ -79,6 +84,7 @@ def read_slowly(numbers: list[int]) -> Any:
 
 
 def graph_behind_a_loader(options: Options) -> Iterator[Score]:
+    hangs_after(options.timeout + 25)  # compare plans for 15 s behind a loader.
     replay = as_graph(train)
     loader = torch.utils.data.DataLoader(range(10**6), 8, num_workers=2, collate_fn=read_slowly)
     batches = iter(loader)

@@ -6,7 +6,7 @@ import jax
 import torch
 
 from cases import Options, Score, by_name
-from loops.scoring import measured_between_loops, near
+from loops.scoring import measured, score_pace
 from workloads import Work
 
 MOST_DEVICE_NS = 1.25e6
@@ -19,10 +19,10 @@ count_up(start).block_until_ready()
 
 
 def score(options: Options, fn: Work) -> Iterator[Score]:
-    truth, measured = measured_between_loops(options, fn)
-    yield near(truth, measured.pace.value, "pace")
-    answer = f"{measured.device}; {measured.limit}; {measured.waits:g} waits"
-    is_right = measured.device.value <= MOST_DEVICE_NS and measured.limit == "host"
+    yield score_pace(options, fn)
+    result = measured(options, fn)
+    answer = f"{result.device}; {result.limit}; {result.waits:g} waits"
+    is_right = result.device.value <= MOST_DEVICE_NS and result.limit == "host"
     yield Score("at most 1.25 ms; host", answer, is_right, "device and limit")
 
 

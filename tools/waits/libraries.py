@@ -55,6 +55,7 @@ def in_cupy() -> Work:
 
 
 def in_numba() -> Work:
+    vars(numpy).setdefault("row_stack", numpy.vstack)  # numba-cuda needs it; NumPy 2.5 has none.
     from numba import cuda
 
     def double(values: Any) -> None:

@@ -37,7 +37,7 @@ for each_program in held.values():
 
 def pace_ns(change: str = "") -> float:
     """Of an unwatched loop, from an idle device to an idle device."""
-    steps, numbers, times = PROGRAM.steps // 16 * 2, count(1), []
+    steps, numbers, times = PROGRAM.steps // 24 * 2, count(1), []
 
     def after_step() -> None:
         if next(numbers) in (LEAD_IN, LEAD_IN + steps):
