@@ -11,7 +11,7 @@ from launchplot.timeline.calls.correlation import Timeline
 from launchplot.timeline.calls.waits import ALLOCATES
 from launchplot.timeline.causes import Amounts, Cause
 from launchplot.timeline.formats.trace import Flags, Ints, Kind, Trace
-from launchplot.timeline.intervals import NEVER, Intervals, equal_parts, union
+from launchplot.timeline.intervals import NEVER, Intervals, equal_parts, groups, union
 
 LONGEST_GAP_NS = LAUNCH_ALLOWANCE_NS  # what a device can need between two queued operations
 # Only the function's own name counts, and Inductor names compute after the operators beside it.
@@ -117,10 +117,11 @@ def _work(findings: Findings, device: Device) -> tuple[dict[Cause, Intervals], I
 
 
 def _wait_costs(timeline: Timeline, waits: Flags, device: Device) -> WaitCosts:
-    """Charges each stop with the idle time up to the next, but no more than its own length.
+    """Charges each stop with the idle time up to the next, but no more than the host's lost lead.
 
-    A wait that ends the program costs nothing, nor does one that leaves work queued, nor one on
-    a thread that does not feed this device.
+    That lead is the stop's own length, or what is left of an earlier stop's. A wait that ends the
+    program costs nothing, nor does one that leaves work queued, nor one on a thread that does not
+    feed this device.
     """
     calls, operations, idle = timeline.calls, timeline.operations, device.idle
     rows = np.flatnonzero(waits)
@@ -138,7 +139,10 @@ def _wait_costs(timeline: Timeline, waits: Flags, device: Device) -> WaitCosts:
     next_stop = np.where(last, resumed, np.minimum(np.roll(start, -1), resumed))
 
     idle_before = idle.before(start)
-    cost = np.minimum(np.add.reduceat(length, heads), idle.before(next_stop) - idle_before)
+    covered = idle_before + np.add.reduceat(length, heads)
+    for _, stops in groups(thread[heads]):
+        covered[stops] = np.maximum.accumulate(covered[stops])
+    cost = np.minimum(covered, idle.before(next_stop)) - idle_before
     dear = cost > 0
     since, until = idle.time_at(idle_before[dear]), idle.time_at((idle_before + cost)[dear])
 

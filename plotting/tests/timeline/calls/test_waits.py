@@ -39,6 +39,15 @@ def test_queries_that_do_not_last_until_work_ends_are_no_wait(program, analyse, 
     assert (result["limit"], result["sync_calls"]) == ("host_work", 0)
 
 
+def test_a_long_wait_still_costs_after_a_short_one(program, analyse, gain):
+    host = program()
+    for _ in range(20):
+        host.launch(7 * MS).synchronise().launch(MS).synchronise().pause(5 * MS)
+    result = analyse(host)
+    assert (result["limit"], result["account"]["host_work"]) == ("waits", 0)
+    assert gain(result, "waits") == pytest.approx(13 / 8, rel=0.03)
+
+
 def through_the_driver(host, wait="cuStreamSynchronize"):
     for _ in range(20):
         host.launch(300 * US, api="cuLaunchKernel").synchronise(api=wait).pause(250 * US)
