@@ -18,7 +18,8 @@ foreach(target launchbench_recorder_core launchbench_recorder)
   target_include_directories(${target} PRIVATE ${recorder_folder}/..)
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_options(${target} PRIVATE -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics
-    -fno-sanitize=all -U_GLIBCXX_ASSERTIONS -fasynchronous-unwind-tables)
+    -fno-sanitize=all -U_GLIBCXX_ASSERTIONS -fasynchronous-unwind-tables
+    $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mprfchw>)
 endforeach()
 set_target_properties(launchbench_recorder PROPERTIES PREFIX "" OUTPUT_NAME launchbench-recorder
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} SKIP_BUILD_RPATH ON INSTALL_RPATH_USE_LINK_PATH OFF)

@@ -35,7 +35,6 @@ class Callable final : public Workload {
   }
   RoundTrip round_trip(int count) override {
     RoundTrip trip = call(count);
-    const BesideCaptures beside;
     const cudaError_t status = cudaStreamSynchronize(stream_);
     trip.completed = Clock::now();
     check(status, "the callable's work");

@@ -75,7 +75,6 @@ Duration Meter::State::empty_stretch(Duration latest) {
 }
 
 void Meter::State::empty_l2() {
-  const BesideCaptures beside;
   if (l2_filler_ == nullptr) {
     int gpu = 0;
     int l2_bytes = 0;

@@ -24,6 +24,8 @@ struct Stretch {
   std::uint32_t work;   // how many launches, copies and memsets
   Id thread;            // that shut its gate
   std::uint8_t gpu;
+  bool begins_with_a_download;
+  bool ends_with_a_download;
   bool is_void;      // its gate timed out
   bool interrupted;  // another process had the GPU while its gate was shut
 };

@@ -83,7 +83,7 @@ unsigned flags_of(const Call& call, const Arguments& arguments, Record& record) 
     case Kind::memset: {
       const Transfer transfer = inspect_transfer(call, arguments);
       record.subject = transfer.bytes;
-      return (transfer.waits ? flag::waits : 0) |
+      return (transfer.waits ? flag::waits : 0) | (transfer.is_download ? flag::download : 0) |
              (transfer.has_host_memory ? flag::host_memory : 0);
     }
     case Kind::allocate:
@@ -212,7 +212,9 @@ CUresult record_call(const Slot& slot, const Arguments& arguments) {
   const auto call = [&] {
     record.begin = clock.now();
     const CUresult result = slot.forward(arguments);
-    record.end = clock.now();
+    // Only the watcher asks how long a launch took.
+    record.end =
+        is_launch(record.kind) && !process.wants(Feature::samples) ? record.begin : clock.now();
     return result;
   };
   CUresult result = CUDA_SUCCESS;

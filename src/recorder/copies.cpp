@@ -55,6 +55,7 @@ class Sum {
     total_.bytes += bytes;
     if (bytes == 0 || (to == Memory::device && from == Memory::device)) return;
     total_.has_host_memory = true;
+    total_.is_download = total_.is_download || from == Memory::device;
     const bool stays_on_the_host = to != Memory::device && from != Memory::device;
     total_.waits = total_.waits || is_synchronous_ || stays_on_the_host || to == Memory::pageable ||
                    (from == Memory::pageable && bytes > largest_staged_upload);

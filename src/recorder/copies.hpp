@@ -12,6 +12,7 @@ struct Transfer {
   std::uint64_t bytes = 0;
   bool waits = false;
   bool has_host_memory = false;
+  bool is_download = false;
 };
 
 Transfer inspect_transfer(const Call& call, const Arguments& arguments);

@@ -61,6 +61,7 @@ inline constexpr unsigned blocking_stream = 8U;  // one that is ordered with the
 inline constexpr unsigned borrowed_stack = 16U;  // its outer frames are another thread's
 inline constexpr unsigned host_memory = 32U;     // a copy to or from it
 inline constexpr unsigned stream_ordered = 64U;  // an allocation or a free
+inline constexpr unsigned download = 128U;       // a copy to host memory
 // Of a pause.
 inline constexpr unsigned asleep = 2U;
 inline constexpr unsigned collecting = 4U;  // Python's garbage collector was running

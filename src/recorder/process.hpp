@@ -89,6 +89,8 @@ struct alignas(64) Thread {
     const std::uint64_t written = ring->written.load(std::memory_order_relaxed);
     ring->records[written % Ring::capacity] = record;
     ring->written.store(written + 1, std::memory_order_release);
+    // The reader had the next places last, and the driver's first lock would wait for the store.
+    __builtin_prefetch(&ring->records[(written + 4) % Ring::capacity], 1);
   }
 };
 

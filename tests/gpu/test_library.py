@@ -87,7 +87,7 @@ def test_what_holds_up_the_host_is_named(results, name, words):
     assert said(row, words), row["notes"]
     assert said(row, "waits for the device") == ("waits" in words)
     assert (row["metrics"]["waits"]["value"] > 0) == ("waits" in words)
-    assert not said(row, "stream other than")
+    assert said(row, "stream other than") == (name == "frees")  # A new array is zeroed there.
 
 
 @pytest.mark.parametrize(
@@ -107,15 +107,22 @@ def test_depths(results, depth):
 
 
 @pytest.mark.parametrize(
-    "name", ["ignores_stream", "mostly_default_stream", "partly_default_stream", "only_joins"]
+    "name",
+    [
+        "ignores_stream",
+        "mostly_default_stream",
+        "partly_default_stream",
+        "only_joins",
+        "forks_and_joins",
+    ],
 )
 def test_work_that_leaves_the_stream_is_noted_in_every_row(results, name):
     for row in (f"latency/{name}", f"depth/{name}", f"burst/{name}/launches:16"):
         assert "stream other than" in results[row]["notes"][0]
 
 
-@pytest.mark.parametrize("name", ["plain", "forks_and_joins", "tunes_first"])
-def test_work_that_stays_in_order_with_the_stream_has_no_note(results, name):
+@pytest.mark.parametrize("name", ["plain", "tunes_first"])
+def test_work_that_stays_in_the_stream_has_no_note(results, name):
     assert "notes" not in results[f"latency/{name}"]
 
 

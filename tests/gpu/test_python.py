@@ -146,7 +146,7 @@ def test_a_stream_that_is_not_the_callables_is_not_waited_for(cupy, spin):
     with cupy.cuda.Stream(non_blocking=True) as busy:
         spin(900_000)()
     with cupy.cuda.Stream(non_blocking=True):
-        result = launchbench.measure(spin(1))
+        assert launchbench.measure(spin(1)).launches == 1
     assert not busy.done
     busy.synchronize()
 

@@ -11,7 +11,7 @@ void Behaviour::summarise(std::span<const CallCounts> calls) {
   std::vector<std::uint64_t> signatures;
   signatures.reserve(calls.size());
   for (const CallCounts& each : calls) signatures.push_back(each.signature);
-  const std::optional<std::size_t> period = find_cycle(signatures);
+  const std::optional<std::size_t> period = has_gaps ? std::nullopt : find_cycle(signatures);
   is_recorded = true;
   is_irregular = !period || times_differ;
   cycle = static_cast<int>(period.value_or(1));

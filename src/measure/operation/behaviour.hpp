@@ -42,6 +42,7 @@ struct Behaviour {
 
   int cycle = 1;              // calls, after which they repeat
   bool is_irregular = false;  // they differ, in no cycle that was seen
+  bool has_gaps = false;      // calls were made between those that were looked at
   bool times_differ = false;  // on the device, although the calls look alike
 
   // Means for one call.

@@ -187,6 +187,7 @@ Readings compare_once(Subject& a, Subject& b, int candidates, Duration budget) {
 }
 
 Readings compare_within_budget(MeterState& meter, Workload& a, Workload& b, int candidates) {
+  const BesideCaptures beside;
   const Settings& settings = meter.settings();
   Subject first(meter, a);
   Subject second(meter, b);

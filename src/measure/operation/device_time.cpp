@@ -21,22 +21,19 @@ void add_as_graph(Readings& readings, Subject& subject, const DeviceSample& samp
   const Duration saved = std::min(
       *subject.saving_in_a_graph * std::max(0.0, (behaviour.operations * sample.serial_share) - 1),
       0.9 * sample.time);
-  // Real kernels' gaps differ from the empty ones' that the saving is measured on.
+  // Real kernels' gaps differ from the empty ones' that the saving is measured on, by up to 40%.
   readings.add("as_graph", Side::device, sample.time - saved).uncertainty =
-      (sample.uncertainty + (saved / 8) + (sample.time / 50)).count();
+      (sample.uncertainty + (0.4 * saved)).count();
 }
 
-// How much longer a call's work takes with the cache empty, for each call of a cycle.
-Duration cost_of_an_empty_cache(Subject& subject) {
-  const int cycle = subject.behaviour.cycle;
-  Duration cold{};
-  Duration warm{};
-  for (int i = 0; i < cycle; ++i) {
-    subject.meter.empty_l2();
-    cold += sample_device(subject, 1).time;
+// A single call's time on the device, as the mean over a cycle.
+Duration time_single_calls(Subject& subject, bool is_cold) {
+  Duration sum{};
+  for (int i = 0; i < subject.behaviour.cycle; ++i) {
+    if (is_cold) subject.meter.empty_l2();
+    sum += sample_device(subject, 1).time;
   }
-  for (int i = 0; i < cycle; ++i) warm += sample_device(subject, 1).time;
-  return (cold - warm) / cycle;
+  return sum / subject.behaviour.cycle;
 }
 
 }  // namespace
@@ -74,10 +71,14 @@ Readings time_cold(Subject& subject, Duration device, Duration budget) {
   const double fitting = budget / (2 * behaviour.cycle * (behaviour.complete + 100us));
   // Filling the whole cache from memory takes well under a millisecond.
   if (fitting < 1 && device > 10ms) return {};
-  std::vector<double> costs(
+  std::vector<double> costs;
+  std::vector<Duration> times(
       static_cast<std::size_t>(std::clamp(fitting, 1.0, matters ? 3.0 : 7.0)));
   try {
-    for (double& cost : costs) cost = cost_of_an_empty_cache(subject).count();
+    for (Duration& cold : times) {
+      cold = time_single_calls(subject, true);
+      costs.push_back((cold - time_single_calls(subject, false)).count());
+    }
   } catch (const StayedVoid&) {
     matters = false;
   } catch (const CudaError& error) {
@@ -88,8 +89,8 @@ Readings time_cold(Subject& subject, Duration device, Duration budget) {
   }
   if (!matters) matters = median(costs) > 0.1 * device.count();
   Readings readings;
-  for (const double cost : costs) {
-    if (*matters) readings.add("device_cold", Side::device, device + Duration(cost));
+  for (const Duration cold : times) {
+    if (*matters) readings.add("device_cold", Side::device, cold);
   }
   return readings;
 }

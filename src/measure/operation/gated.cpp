@@ -8,6 +8,7 @@
 #include "core/clock_fit.hpp"
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
+#include "launchbench/resources.hpp"
 #include "measure/operation/recorded_calls.hpp"
 
 namespace launchbench {
@@ -54,8 +55,9 @@ std::vector<Stretch> await_stretches(const Subject& subject) {
   return ended;
 }
 
-// The time that they cover, on the GPU where that is longest.
-DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches) {
+// The time that they cover, on the GPU where that is longest. `handover` is what a download at
+// either end of one adds to it.
+DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Duration handover = {}) {
   const auto& foreign = subject.behaviour.foreign_threads;
   std::erase_if(stretches, [&](const Stretch& each) {
     return each.work == 0 || std::ranges::count(foreign, each.thread) > 0;
@@ -69,9 +71,11 @@ DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches) {
   std::map<int, Covered> gpus;
   DeviceSample sample{.time = {}, .uncertainty = {}, .serial_share = 1, .is_interrupted = false};
   for (const Stretch& each : stretches) {
-    const auto empty =
-        static_cast<std::uint64_t>(subject.meter.empty_stretch(Duration(each.empty)).count());
-    const std::uint64_t end = std::max(each.begin, each.end - empty);
+    const Duration overhead = subject.meter.empty_stretch(Duration(each.empty)) +
+                              (each.begins_with_a_download ? handover : 0ns) +
+                              (each.ends_with_a_download ? handover : 0ns);
+    const std::uint64_t end =
+        std::max(each.begin, each.end - static_cast<std::uint64_t>(overhead.count()));
     Covered& gpu = gpus[each.gpu];
     gpu.time += static_cast<double>(end - std::clamp(gpu.until, each.begin, end));
     gpu.sum += static_cast<double>(end - each.begin);
@@ -91,11 +95,37 @@ Duration plain_round_trip(MeterState& meter) {
   return meter.config().calibration->once("plain round trip", [&] {
     std::vector<double> times(15);
     for (double& time : times) {
-      const BesideCaptures beside;
       const RoundTrip trip = meter.plain().round_trip(1);
       time = Duration(trip.completed - trip.called).count();
     }
     return Duration(median(times));
+  });
+}
+
+// A download runs on a copy engine, and the gate and the stamp are kernels. The time that the GPU
+// takes to pass a stream from one engine to the other is the gate's, and not the download's.
+Duration handover_between_engines(const Subject& subject) {
+  return subject.meter.config().calibration->once("handover between engines", [&] {
+    const DeviceArray<int> from;
+    const PinnedArray<int> to;
+    cudaStream_t stream = subject.meter.stream();
+    const Subject plain(subject.meter, subject.meter.plain());
+    const auto time_downloads = [&](int count) {
+      const auto download = [&] {
+        the_recorder().hold_stream(stream);
+        for (int i = 0; i < count; ++i) {
+          LAUNCHBENCH_CHECK(cudaMemcpyAsync(to, from, sizeof(int), cudaMemcpyDeviceToHost, stream));
+        }
+      };
+      std::vector<double> times(9);
+      for (double& time : times) {
+        time = retaking([&] { return cover(plain, hold(plain, download)); }).time.count();
+      }
+      return Duration(median(times));
+    };
+    const Duration one = time_downloads(1);
+    const Duration each_further = (time_downloads(9) - one) / 8;
+    return std::max<Duration>(0ns, (one - each_further) / 2);
   });
 }
 
@@ -107,11 +137,21 @@ DeviceSample time_held_calls(Subject& subject, int calls) {
                    subject.work.call(calls);
                  }));
   }
-  RecordedCalls recorded(subject);
-  DeviceSample sample = cover(subject, hold(subject, [&] { recorded.call(calls); }));
-  recorded.take();
+  std::vector<Stretch> stretches;
+  std::vector<Duration> waiting_copies;
+  {
+    RecordedCalls recorded(subject);
+    stretches = hold(subject, [&] { recorded.call(calls); });
+    recorded.take();
+    waiting_copies = recorded.waiting_copies;
+  }
+  const bool has_handover = std::ranges::any_of(stretches, [](const Stretch& each) {
+    return each.begins_with_a_download || each.ends_with_a_download;
+  });
+  DeviceSample sample =
+      cover(subject, stretches, has_handover ? handover_between_engines(subject) : 0ns);
   // A copy that waits can't be held. It ran on an idle stream, so its call shows its time.
-  for (const Duration copy : recorded.waiting_copies) {
+  for (const Duration copy : waiting_copies) {
     sample.time += std::max<Duration>(copy - plain_round_trip(subject.meter), 0ns);
   }
   return sample;
@@ -193,7 +233,6 @@ bool SharedGpuCheck::gate_is_interrupted() {
 
 void SharedGpuCheck::look() {
   if (seen_ || !meter_.has_gates()) return;
-  const BesideCaptures beside;
   seen_ = probe_.look([&] { return meter_.plain().round_trip(1); },
                       [&] { return gate_is_interrupted(); });
 }

@@ -210,6 +210,7 @@ Readings measure_latency(Subject& subject) {
 }
 
 Readings measure_latency(const Operation& operation) {
+  const BesideCaptures beside;
   MeterState meter;
   BoundOperation work = meter.bind(operation);
   Subject subject(meter, work);
@@ -229,6 +230,7 @@ Readings detail::measure_latency(const std::string& key, const Operation& operat
 }
 
 Readings measure_within_budget(MeterState& meter, Workload& work) {
+  const BesideCaptures beside;
   const Settings& settings = meter.settings();
   Subject subject(meter, work);
   const auto begin = study(subject, settings.budget ? *settings.budget / 4 : 2s);
@@ -244,9 +246,15 @@ Readings measure_within_budget(MeterState& meter, Workload& work) {
   }
 
   const int most = settings.repetitions;
-  Readings readings = pace_within(subject, 0.35 * (deadline - Clock::now()), most);
-  const Duration each = settings.calls ? Duration(subject.calls_left()) / most
-                                       : 0.8 * (deadline - Clock::now()) / most;
+  const Duration for_pace = 0.35 * (deadline - Clock::now());
+  // The host has slow spells, so short loops between the passes show its pace better than one long
+  // one. A loader would refill between them.
+  const bool is_spread = !settings.calls && !behaviour.has_producer && !behaviour.is_irregular &&
+                         for_pace / most > 4 * behaviour.cycle * behaviour.pace;
+  Readings readings = is_spread ? Readings{} : pace_within(subject, for_pace, most);
+  const Duration each = settings.calls
+                            ? Duration(subject.calls_left()) / most
+                            : 0.8 * (deadline - Clock::now() - (is_spread ? for_pace : 0ns)) / most;
   SharedGpuCheck shared(meter);
   Duration last{};
   for (int done = 0; done < most && subject.calls_left() > 0; ++done) {
@@ -258,6 +266,7 @@ Readings measure_within_budget(MeterState& meter, Workload& work) {
       break;
     }
     shared.look();
+    if (is_spread) readings.merge(pace_within(subject, for_pace / most, 1));
     readings.merge(Passes(subject, each, done == 0).run());
     last = Clock::now() - started;
   }

@@ -73,6 +73,11 @@ void learn_from(Subject& subject, const std::vector<CallCounts>& counts, bool is
   Behaviour& behaviour = subject.behaviour;
   behaviour.other_streams = subject.streams.others();
   if (is_one_by_one && behaviour.cycle == 1 && subject.history.size() < 4096) {
+    // Two odd calls with a gap between them don't show how often they come.
+    const std::int64_t unseen =
+        subject.work.calls_made() - std::ssize(counts) - subject.history_end;
+    behaviour.has_gaps = behaviour.has_gaps || (behaviour.is_irregular && unseen > 0);
+    subject.history_end = subject.work.calls_made();
     subject.history.insert(subject.history.end(), counts.begin(), counts.end());
     behaviour.summarise(subject.history);
     return;

@@ -17,7 +17,6 @@ Event WorkStream::record_event(unsigned flags) const {
 }
 
 Duration time_between(cudaEvent_t first, cudaEvent_t second) {
-  const BesideCaptures beside;
   float milliseconds = 0;
   check(cudaEventSynchronize(second), "the operation");
   LAUNCHBENCH_CHECK(cudaEventElapsedTime(&milliseconds, first, second));
@@ -42,7 +41,6 @@ void WorkStreams::add(std::uint64_t stream, bool is_callers) {
              is_own ? cudaStreamPerThread : cudaStreamLegacy};
   } else if (added.handle != given_) {
     has_made_streams_ = true;
-    const BesideCaptures beside;
     if (!are_short_lived()) added.context = Context::of(added.handle);
   }
   // NOLINTEND(performance-no-int-to-ptr)
@@ -68,7 +66,6 @@ std::vector<WorkStream> WorkStreams::usable() const {
 }
 
 void WorkStreams::wait() const {
-  const BesideCaptures beside;
   if (are_short_lived()) check(cudaDeviceSynchronize(), "the operation");
   for (const WorkStream& stream : usable()) {
     const InContext inside(stream.context);
@@ -80,7 +77,6 @@ void WorkStreams::poll(const Stop& stop) const {
   for (const WorkStream& stream : usable()) {
     const Event end = stream.record_event(cudaEventDisableTiming);
     const auto has_ended = [&] {
-      const BesideCaptures beside;
       const cudaError_t status = cudaEventQuery(end);
       if (status != cudaErrorNotReady) check(status, "the operation");
       return status == cudaSuccess;

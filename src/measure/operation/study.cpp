@@ -122,6 +122,7 @@ bool device_times_differ(Subject& subject, Duration budget) {
   if (fitting < least_samples || subject.behaviour.queues_nothing()) return false;
   std::vector<double> times;
   try {
+    sample_device(subject, 1);  // The first behind a gate is slow.
     while (static_cast<double>(times.size()) < fitting) {
       subject.meter.stop().check();
       const DeviceSample sample = sample_device(subject, 1);
@@ -131,7 +132,7 @@ bool device_times_differ(Subject& subject, Duration budget) {
   } catch (const StayedVoid&) {
     return false;
   }
-  return mean(times) > (1.1 * median(times)) + 1000;
+  return mean(times) > (1.1 * median(times)) + 2000;
 }
 
 void warm_up(Subject& subject, RecordedCalls& recorded, Duration budget) {
@@ -162,6 +163,7 @@ void warm_up(Subject& subject, RecordedCalls& recorded, Duration budget) {
     const std::size_t unsettled =
         std::max(calls.size() / 4, std::min<std::size_t>(2, calls.size() - 1));
     subject.history.assign(calls.begin() + static_cast<std::ptrdiff_t>(unsettled), calls.end());
+    subject.history_end = subject.work.calls_made();
     behaviour.summarise(subject.history);
   }
   behaviour.has_producer = has_producer(subject, recorded, sleeps, calls.size());

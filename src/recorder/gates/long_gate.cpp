@@ -28,6 +28,8 @@ struct Held {
   Id id;
   std::uint32_t work;
   std::uint8_t gpu;
+  bool begins_with_a_download;
+  bool ends_with_a_download;
 };
 
 struct Hold {
@@ -70,6 +72,8 @@ void read_ended(Hold& state) {
                .work = held.work,
                .thread = held.id,
                .gpu = held.gpu,
+               .begins_with_a_download = held.begins_with_a_download,
+               .ends_with_a_download = held.ends_with_a_download,
                .is_void = bracket->has_timed_out(),
                .interrupted = bracket->stamps[0].longest_step > least_time_slice_ns};
     bracket->is_taken = false;
@@ -232,7 +236,9 @@ HeldCall::HeldCall(const Record& record, CUstream stream) {
   ++state.queued;
   if (stream == nullptr || !(is_work(record.kind) || record.kind == Kind::record_event)) return;
   Held* held = shut_in(state, stream, record.stream, record.gpu);
-  if (held != nullptr && is_work(record.kind)) ++held->work;
+  if (held == nullptr || !is_work(record.kind)) return;
+  held->ends_with_a_download = record.has(flag::download);
+  if (held->work++ == 0) held->begins_with_a_download = held->ends_with_a_download;
 }
 
 HeldCall::~HeldCall() {
