@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from launchplot.timeline.calls.correlation import GRAPH_LAUNCH, LAUNCHES, QUEUES_WORK, Timeline
-from launchplot.timeline.calls.waits import EXPLICIT
+from launchplot.timeline.calls.waits import EXPLICIT, LEAST_QUERIES, QUERIES
 from launchplot.timeline.formats.trace import NONE, Flags, Ints, Kind
 from launchplot.timeline.intervals import Intervals, groups, union
 
@@ -39,23 +39,58 @@ def _unrecorded_turns(timeline: Timeline) -> Ints:
     Some tracers record only the first turn of a WHILE node.
     """
     trace, calls, operations = timeline.trace, timeline.calls, timeline.operations
-    waits = np.flatnonzero(timeline.named(EXPLICIT))
-    latest = timeline.latest_operation[waits]
-    first = (latest != NONE) & (np.diff(latest, prepend=NONE) != 0)
-    waits = waits[first & (operations.kind[latest] == Kind.GRAPH)]
     found = [np.empty((3, 0), dtype=np.int64)]
+    if not (operations.kind == Kind.GRAPH).any():
+        return found[0]
+    waits, ended = np.concatenate([find(timeline) for find in _WAYS_TO_WAIT], axis=1)
+    order = np.argsort(waits, kind="stable")
+    waits, ended = waits[order], ended[order]
+    latest = timeline.latest_operation[waits - 1]
+    first = (waits > 0) & (calls.thread[waits] == calls.thread[waits - 1]) & (latest != NONE)
+    first &= (np.diff(latest, prepend=NONE) != 0) & (operations.kind[latest] == Kind.GRAPH)
+    waits, ended, graphs = waits[first], ended[first], latest[first]
     overhead = union(trace.overhead.start, trace.overhead.end)
     process_of_stream = np.array([stream.process for stream in trace.streams], dtype=np.int64)
     for process, own in groups(trace.process_of_threads()[calls.thread[waits]]):
         work = process_of_stream[trace.work.stream] == process
         busy = union(trace.work.start[work], trace.work.end[work])
-        graph, until = timeline.latest_operation[waits[own]], calls.end[waits[own]]
+        graph, until = graphs[own], ended[own]
         since = np.append(timeline.start, busy.end)[np.searchsorted(busy.start, until)]
         since = np.maximum(since, operations.end[graph])
         waiting = np.minimum(np.maximum(since, calls.start[waits[own]]), until)
         late = until - waiting - overhead.within(waiting, until) > SLOWEST_RETURN_NS
         found.append(np.array((timeline.gpu_of_operation[graph], since, until))[:, late])
     return np.concatenate(found, axis=1)
+
+
+def _synchronisations(timeline: Timeline) -> Ints:
+    rows = np.flatnonzero(timeline.named(EXPLICIT))
+    return np.array((rows, timeline.calls.end[rows]))
+
+
+def _blocking_downloads(timeline: Timeline) -> Ints:
+    """An upload can be late because the host first stages it."""
+    trace, operations = timeline.trace, timeline.operations
+    own = trace.matching(trace.work.name[operations.work], "^Memcpy.*D(to|2)H")
+    own &= operations.start < operations.returned
+    return np.array((operations.call[own], operations.start[own]))
+
+
+def _polls(timeline: Timeline) -> Ints:
+    """The queries after one operation, if they are spread over their time, and not in bursts."""
+    queries = np.flatnonzero(timeline.named(QUERIES) & (timeline.latest_operation != NONE))
+    start = timeline.calls.start[queries]
+    is_head = np.diff(timeline.latest_operation[queries], prepend=NONE) != 0
+    heads = np.flatnonzero(is_head)
+    longest = np.maximum.reduceat(np.diff(start, prepend=0) * ~is_head, heads)
+    last = np.maximum.reduceat(start, heads)
+    spread = last - start[heads] > LEAST_QUERIES * longest
+    # The work may have ended at any time after the query before the last.
+    return np.array((queries[heads], last - longest))[:, spread]
+
+
+# Each gives the calls that begin a wait, and a time until which the GPU must have been at work.
+_WAYS_TO_WAIT = _synchronisations, _blocking_downloads, _polls
 
 
 def _missing_calls(timeline: Timeline) -> Ints:

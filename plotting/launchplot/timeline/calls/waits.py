@@ -91,7 +91,7 @@ def _polling(timeline: Timeline, waits: Flags) -> list[tuple[Ints, Ints]]:
     last = heads + np.maximum(early - 1, 0)
     # A long silence after the last query that came too early is other work, not more polling.
     patience = end[last] + (start[last] - start[heads])
-    polled = (early >= LEAST_QUERIES) & (done <= patience)
+    polled = (early > 1) & (tails - heads + 1 >= LEAST_QUERIES) & (done <= patience)
     until = np.minimum(end[np.minimum(last + 1, tails)], patience)
     return [(queries[heads[polled]], until[polled])] if polled.any() else []
 

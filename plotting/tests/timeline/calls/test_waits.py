@@ -16,7 +16,7 @@ def poll(host, api, every_ns):
 
 
 @pytest.mark.parametrize("api", ["cudaStreamQuery", "cuEventQuery"])
-@pytest.mark.parametrize("every_us", [3, 50, 250])
+@pytest.mark.parametrize("every_us", [3, 50, 250, 1100])
 def test_polling_is_a_wait(program, analyse, gain, form, api, every_us):
     host = program()
     for _ in range(20):
@@ -102,6 +102,27 @@ def test_only_the_first_turn_is_recorded(recording, analyse, form, turns):
     assert result["account"]["unknown"] == pytest.approx(5 * (turns - 1) * 50 * US, rel=0.02)
     assert "WHILE" in result["advice"][0]
     assert max(each["speedup"] or 1 for each in result["remedies"]) < 1.05
+
+
+@pytest.mark.parametrize("wait", ["cudaMemcpy", "cudaMemcpyAsync", "cudaStreamQuery"])
+@pytest.mark.parametrize("recorded_us", [50, 9000])
+def test_other_waits_for_such_a_graph(recording, analyse, form, wait, recorded_us):
+    for id in range(2, 18, 2):
+        start, end = id * 4525 * US, (id * 4525 + 9000) * US
+        recording.call(start, start + 5 * US, id, "cudaGraphLaunch")
+        recording.run(start + 8 * US, start + recorded_us * US, id)
+        if "Query" in wait:
+            for at in range(start + 8 * US, end + 20 * US, 20 * US):
+                recording.call(at, at + 2 * US, 0, wait)
+        else:
+            recording.call(start + 8 * US, end + 8 * US, id + 1, wait)
+            recording.run(end, end + US, id + 1, "Memcpy DtoH (Device -> Pageable)", "MEMCPY")
+    result = analyse(recording, form)
+    if recorded_us == 9000:
+        assert (result["limit"], result["account"]["unknown"]) == ("kernels", 0)
+    else:
+        assert (result["limit"], "WHILE" in result["advice"][0]) == ("unknown", True)
+        assert max(each["speedup"] or 1 for each in result["remedies"]) < 1.05
 
 
 def test_a_single_launch_of_which_one_turn_is_recorded(recording, analyse):
