@@ -37,7 +37,8 @@ Sentences summary_sentences(const Json& measurements) {
   return sentences;
 }
 
-Json limit_of(const std::map<std::string, double>& values) {
+Json limit_of(std::map<std::string, double> values) {
+  values.try_emplace("pace", std::max(values["call"], values["device"]));
   Json row = measurement("latency/kernel", values);
   row["own"] = true;
   row["operation"] = "kernel";
@@ -51,19 +52,27 @@ TEST(Limit, TheSlowerSideLimitsACallThatDoesNotWait) {
   EXPECT_EQ(slow_host["limit"], "host");
   EXPECT_EQ(slow_host["speedup_at_most"], 1.2);
   EXPECT_EQ(limit_of({{"call", 6045}, {"device", 6040}, {"complete", 6046}})["limit"], "device");
+  EXPECT_EQ(limit_of({{"call", 4000}, {"device", 3605}, {"complete", 12'000}})["is_close"], true);
   const Json slow_device = limit_of({{"call", 4000}, {"device", 4010}, {"complete", 12'000}});
   EXPECT_EQ(slow_device["limit"], "device");
-  EXPECT_EQ(slow_device["is_close"], true);
+  EXPECT_EQ(slow_device["is_close"], false);
   EXPECT_EQ(slow_device["speedup_at_most"], 1);
 }
 
 TEST(Limit, ACallThatWaitsIsNotBlamedForTheDevicesTime) {
   const auto waiting = [](double device) {
-    return limit_of({{"call", 24'900}, {"device", device}, {"complete", 25'000}, {"waits", 1}});
+    return limit_of({{"call", 24'900},
+                     {"device", device},
+                     {"complete", 25'000},
+                     {"pace", 25'000},
+                     {"waiting_share", 1},
+                     {"blocked", device / 2}});
   };
   EXPECT_EQ(waiting(24'000)["limit"], "device");
   EXPECT_EQ(waiting(5000)["limit"], "host");
   EXPECT_EQ(waiting(5000)["speedup_at_most"], 5);
+  EXPECT_EQ(waiting(10'000)["speedup_without_waits"], 1.25);
+  EXPECT_EQ(waiting(20'000)["speedup_without_waits"], 1.25);  // and then the device limits it
 }
 
 TEST(Limit, ADeviceTimeBeyondTheRoundTripPutsItInDoubt) {
@@ -142,7 +151,8 @@ TEST(Disturbed, RowsGiveNoFinding) {
 }
 
 TEST(Disturbed, AnOperationKeepsItsLimitInDoubtAndAComparisonLosesItsAnswer) {
-  Json row = measurement("latency/step", {{"call", 9000}, {"device", 1000}, {"complete", 9900}});
+  Json row = measurement("latency/step",
+                         {{"pace", 9000}, {"call", 9000}, {"device", 1000}, {"complete", 9900}});
   row["operation"] = "step";
   EXPECT_EQ(first_finding(Json::array({row}), "limit")["figures"]["is_close"], false);
   row["disturbed"] = Json::array({"clocks"});

@@ -38,9 +38,19 @@ TEST(Sweeps, EveryCombinationHasAName) {
   EXPECT_THROW((void)points[0].point.number("kind"), std::invalid_argument);
 }
 
+TEST(Sweeps, TextsAreKeptAsGiven) {
+  const auto points = points_of({{"model", {"org/net:2"}}, {"id", {"007"}}, {"n", {7}}});
+  const auto axes = axes_of("latency/step" + points.at(0).suffix, points.at(0).texts);
+  using Value = decltype(SweepValue::value);
+  ASSERT_EQ(axes.size(), 3U);
+  EXPECT_EQ(axes[0].second.value, Value("org/net:2"));
+  EXPECT_EQ(axes[1].second.value, Value("007"));
+  EXPECT_EQ(axes[2].second.value, Value(7.0));
+}
+
 TEST(Sweeps, AxesThatCannotNameTheirRowsAreRefused) {
   const std::vector<std::vector<SweepAxis>> cases{
-      {{"n", {}}},       {{"n", {1, 1.0}}},   {{"n", {"a/b"}}},        {{"a:b", {1}}},
+      {{"n", {}}},       {{"n", {1, 1.0}}},   {{"n", {"a/"}}},         {{"a:b", {1}}},
       {{"n", {1, "1"}}}, {{"n", {HUGE_VAL}}}, {{"n", {1}}, {"n", {2}}}};
   for (const auto& axes : cases) EXPECT_THROW(points_of(axes), UsageError);
 }
