@@ -46,8 +46,9 @@ def entry(lines=LOOP, steps=1000, pace_ms=20, folder="/home/a", rank=None, colle
     most = sum((line.counts(line.every) for line in lines if line.every <= steps), Counter())
     in_collectives = round(span * collectives)
     last = {**places[-1], "call": "cuStreamSynchronize", "count": steps}
+    last["source"] = lines[-1].source
     return {
-        **{"row": "watch/train.py" + ("" if rank is None else f"/rank:{rank}"), "rank": rank},
+        **{"row": "watch/step" + ("" if rank is None else f"/rank:{rank}"), "rank": rank},
         **{"program": "train.py", "pid": 4000 + (rank or 0), "gpu": 0, "gpu_name": "Synthetic"},
         **{"steps": steps, "span_ns": span, "pace_ns": pace_ms * MS, "device_ns": 15 * MS},
         **{"device_low_ns": 14.8 * MS, "device_high_ns": 15.2 * MS, "busy_share": 0.75},
@@ -64,7 +65,14 @@ def entry(lines=LOOP, steps=1000, pace_ms=20, folder="/home/a", rank=None, colle
         "limit": "waits",
         "sentences": ["The waits are the limit."],
         "notes": [],
-        "remedies": [{"cause": "waits", "speedup": 1.33, "advice": "Remove the last wait"}],
+        "remedies": [
+            {"cause": cause, "speedup": gain, "advice": advice, "name": f"the {cause}"}
+            | {"at_most": cause != "waits", "worthwhile": gain > 1}
+            for cause, gain, advice in (
+                ("waits", 1.33, "Remove the wait"),
+                ("copies", 1, "Overlap"),
+            )
+        ],
         "graph_speedup": 1.47,
         "graph_blockers": [last],
         "wait_sites": [{**last, "origin": library, "blocked_ns": span // 5, "speedup": 1.33}],
@@ -92,7 +100,13 @@ def entry(lines=LOOP, steps=1000, pace_ms=20, folder="/home/a", rank=None, colle
     }
 
 
+def without_a_loop(watched):
+    absent = dict.fromkeys(key for key in watched if key.startswith(("step", "pace", "device")))
+    return watched | absent | {"row": "watch/run", "over_time": watched["over_time"][:1]}
+
+
 def row(own, watched):
-    metrics = {key: own.metric(watched[f"{key}_ns"]) for key in ("pace", "device")}
-    metrics |= {key: own.count(watched[f"step_{key}"]) for key in COUNTS}
+    times, prefix = (("pace", "device"), "step_") if watched["steps"] else (("span",), "")
+    metrics = {key: own.metric(watched[f"{key}_ns"]) for key in times}
+    metrics |= {key: own.count(watched[prefix + key]) for key in COUNTS}
     return {"name": watched["row"], "status": "ok", "own": True, "metrics": metrics}

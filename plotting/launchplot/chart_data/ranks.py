@@ -3,17 +3,22 @@
 Each rank may have had a watcher of its own, so no file can hold this conclusion.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 
 from launchplot.compare.rules import DRIFT_THRESHOLD
 from launchplot.results import Run
-from launchplot.results.watched import Watched
+from launchplot.results.watched import Stack, Watched
 from launchplot.text import printable
 from launchplot.timeline.summary.ranks import STRAGGLER_RATIO, STRAGGLER_SHARE
 from launchplot.units import format_time
+
+_HOST_COLLECTIVE = re.compile(r"distributed_c10d\.py | P?MPI_\w+$")
+_BACKWARD = re.compile(r"torch/autograd/\S+ backward$")
 
 
 @dataclass(frozen=True)
@@ -22,9 +27,23 @@ class Process:
     run: Run
     entry: Watched
 
-    @property
+    @cached_property
     def collective_share(self) -> float:
-        return self.entry.account.get("collectives", 0) / (self.entry.span_ns or 1)
+        """The GPU's time in collectives. Where the host runs them, its idle time meanwhile."""
+        entry = self.entry
+        time = entry.account.get("collectives") or _idle_in_host_collectives(entry.stacks)
+        return time / (entry.span_ns or 1)
+
+
+def _idle_in_host_collectives(stacks: Sequence[Stack]) -> float:
+    places = {place for stack in stacks for place in stack.frames}
+    exchanging = {p for p in places if _HOST_COLLECTIVE.search(f"{p.file} {p.function}")}
+    # DistributedDataParallel waits for its exchange at the end of backward(), in native code.
+    if any(place.file.endswith("torch/nn/parallel/distributed.py") for place in places):
+        exchanging |= {
+            place for place in places if _BACKWARD.search(f"{place.file} {place.function}")
+        }
+    return sum(s.figures["idle_ns"] for s in stacks if not exchanging.isdisjoint(s.frames))
 
 
 @dataclass(frozen=True)
@@ -110,6 +129,6 @@ def _by_pace(ranks: Sequence[Process]) -> Job:
         ranks,
         None,
         "No straggler was found: no rank's step is much longer than the others', and none spends "
-        f"{STRAGGLER_SHARE:.0%} of its time in collectives on the GPU. Ranks that wait for each "
-        "other on the host show that among their pauses.",
+        f"{STRAGGLER_SHARE:.0%} of its time in collectives. If they wait for each other in some "
+        "other way, that shows among their pauses.",
     )

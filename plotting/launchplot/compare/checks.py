@@ -153,7 +153,10 @@ def watch_warnings(old_runs: Sequence[Run], new_runs: Sequence[Run]) -> Iterator
     for run in (*old_runs, *new_runs):
         for entry in run.watched:
             if not entry.steps:
-                yield f"{run.source}: {entry.program} has no loop, so no counts for a step."
+                yield (
+                    f"{run.source}: {entry.program} has no loop, so its counts are for the whole "
+                    "run, and fail the comparison only if --fail-on names them."
+                )
             if lost := round(entry.figures.get("lost_calls", 0)):
                 yield (
                     f"{run.source}: the records of {counted(lost, 'call')} of {entry.program} were "

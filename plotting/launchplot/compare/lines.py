@@ -22,7 +22,7 @@ _ALIKE = 0.6  # The share of its text that an edited line keeps.
 class Line:
     place: Place
     source: str
-    counts: tuple[float, ...]  # For a step, in the order of COUNTS.
+    counts: tuple[float, ...]  # For a step, or a run with no loop, in the order of COUNTS.
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,7 @@ def _margin(spread: float, variance: float, steps: int) -> float:
 
 def line_changes(old: Sequence[Run], new: Sequence[Run], row: str, key: str) -> list[LineChange]:
     """The lines whose count `key` certainly changed, the largest gain first."""
-    sides = [
-        [e for r in runs for e in r.watched if e.row == row and e.steps] for runs in (old, new)
-    ]
+    sides = [[e for r in runs for e in r.watched if e.row == row] for runs in (old, new)]
     if key not in COUNTS or not all(sides):
         return []
     ranges = (e.step_ranges.get(key, (0, 0)) for side in sides for e in side)
@@ -75,7 +73,7 @@ def line_changes(old: Sequence[Run], new: Sequence[Run], row: str, key: str) -> 
     for before, after in _paired(*map(_lines_of, sides)):
         means = [line.counts[COUNTS.index(key)] if line else 0.0 for line in (before, after)]
         margins = (
-            _margin(spread, spread * min(mean, spread / 4), min(e.steps for e in side))
+            _margin(spread, spread * min(mean, spread / 4), min(e.steps or 1 for e in side))
             for mean, side in zip(means, sides, strict=True)
         )
         is_even = all(mean.is_integer() for mean in means)
@@ -91,7 +89,7 @@ def _lines_of(entries: Sequence[Watched]) -> list[Line]:
     totals: dict[tuple[Place, str], Counter[str]] = defaultdict(Counter)
     for site in (site for entry in entries for site in entry.lines):
         totals[site.place, site.source].update({key: round(site.figures[key]) for key in COUNTS})
-    steps = sum(entry.steps for entry in entries)
+    steps = sum(entry.steps or 1 for entry in entries)
     lines = [
         Line(*line, tuple(counts[key] / steps for key in COUNTS))
         for line, counts in totals.items()

@@ -87,6 +87,8 @@ def _can_fail_by_default(row: Measurement, key: str, stands_in: bool) -> bool:
     is_burst = bool(row.operation) and row.family == "burst"
     if not row.own or is_burst or row.verdict or row.name.startswith(FRAMEWORKS):
         return False
+    if row.family == "watch" and "pace" not in row.metrics:  # With no loop, these are totals.
+        return False
     if metric.per_call or stands_in:
         return True
     times = [each for each in row.metrics if each.removeprefix(BASELINE) in _MAIN_TIMES]

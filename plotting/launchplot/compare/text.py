@@ -95,7 +95,7 @@ def _print_lines(changes: Sequence[Change], everything: bool) -> None:
     for change in (each for each in changes if each.lines):
         largest = sorted(change.lines, key=lambda line: -abs(line.new - line.old))
         chosen = largest if everything else largest[:_MOST_LINES]
-        rows += ["", (f"{change.name}: {change.metric} in a step, by line", "OLD", "NEW", "Change")]
+        rows += ["", (f"{change.name}: {change.metric}, by line", "OLD", "NEW", "Change")]
         for line in (each for each in change.lines if each in chosen):
             old, new, size = map(format_mean_count, (line.old, line.new, abs(line.new - line.old)))
             rows.append((f"  {_line_name(line)}", old, new, "+-"[line.new < line.old] + size))

@@ -45,7 +45,8 @@ def _section(process: Process) -> Section:
     over_time = Chart(
         f"{anchor}-over-time",
         lambda _: draw_over_time(f"{process.label}, as it ran", entry.over_time),
-        "The busy share and the queue's depth are estimates, from the launches that were timed.",
+        "The busy share and the queue's depth are estimates, from the launches that were timed. "
+        "The depth is the greatest in each stretch of time.",
     )
     flames = [
         Flame(title, meaning, tree)

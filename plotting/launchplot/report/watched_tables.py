@@ -14,7 +14,15 @@ _TIMES = {"Host": "host_ns", "Launches": "launches", "Device": "device_ns", "GPU
 
 
 def remedy_table(entry: Watched) -> Table:
-    rows = [[Cell(each.advice or each.cause), _gain(each.speedup)] for each in entry.remedies]
+    rows = [
+        [
+            Cell(each.advice, each.source, "answer")
+            if each.worthwhile
+            else Cell(f"Not worth it: {each.name}", each.source),
+            _gain(each.speedup, each.at_most),
+        ]
+        for each in entry.remedies
+    ]
     note = (
         "A gain is how many times as fast it would run with that change alone. It is an estimate."
     )
@@ -32,7 +40,7 @@ def account_table(entry: Watched) -> Table:
         ]
         for (cause, ns), bar in zip(_causes(entry), _bars(entry), strict=True)
     ]
-    title = f"Where the GPU's time goes, {_scope(entry)}"
+    title = f"Where the GPU's time goes, {entry.scope}"
     return Table(("Cause", "Meaning", "Time", "Share", ""), rows, title)
 
 
@@ -48,6 +56,8 @@ def line_tables(entry: Watched) -> Iterator[Table]:
 
 def detail_tables(entry: Watched) -> Iterator[Table]:
     def state(pause: Site) -> str:
+        if pause.before:
+            return "before this call; the pause itself had no stack"
         return "collecting garbage" if pause.collecting else "asleep" if pause.asleep else "running"
 
     pauses = {"Pauses": "count", "Host": "host_ns", "GPU idle": "idle_ns"}
@@ -75,7 +85,8 @@ def process_table(processes: Sequence[Process], straggler: Process | None) -> Ta
         )
     causes = dict.fromkeys(cause for each in processes for cause, _ in _causes(each.entry))
     header = ("Process", "Step", "Device", "In collectives", "Limit", "The GPU's time, by cause")
-    return Table(header, rows, key=[Bar(cause, _colour(cause)) for cause in causes])
+    note = "A rank's time in collectives includes its waiting for the other ranks."
+    return Table(header, rows, note=note, key=[Bar(cause, _colour(cause)) for cause in causes])
 
 
 def _figure_table(entry: Watched) -> Table:
@@ -91,11 +102,14 @@ def _figure_table(entry: Watched) -> Table:
         ("lead_ns", "The host's lead: median time from a launch to its start", format_time),
         ("blocked_launches", "Launches blocked by a full queue", format_count),
         ("graph_speedup", "Gain as a graph (estimate)", lambda gain: _gain(gain).text),
+        ("graph_without_waits_speedup", "The same, with no waits", lambda gain: _gain(gain).text),
         ("startup_ns", "Start-up", format_time),
+        ("left_out_ns", "Time after start-up that is in no steady step", format_time),
         ("watched_ns", "Time watched", format_time),
         ("launches", "Launches in all that time", format_count),
         ("waits", "Waits in all that time", format_count),
         ("allocations", "Allocations in all that time", format_count),
+        ("samples", "Launches that were timed", format_count),
         ("lost_calls", "Calls whose records were lost", format_count),
         ("cost", "Share of the host's time that watching took (estimate)", "{:.1%}".format),
     )
@@ -117,19 +131,18 @@ def _site_tables(
     """The first rows, and the rest folded away."""
     header = ("Where", *columns)
     rows = [
-        [_where(entry, site, remark(site)), *(_figure(entry, site, k) for k in columns.values())]
+        [_where(site, remark(site)), *(_figure(entry, site, k) for k in columns.values())]
         for site in sites
     ]
-    yield Table(header, rows[:_OPEN_ROWS], f"{title}, {_scope(entry)}")
+    yield Table(header, rows[:_OPEN_ROWS], f"{title}, {entry.scope}")
     yield Table(header, rows[_OPEN_ROWS:], f"{len(rows) - _OPEN_ROWS} more", folded=True)
 
 
-def _where(entry: Watched, site: Site, remark: str) -> Cell:
+def _where(site: Site, remark: str) -> Cell:
     place, origin = site.place, site.origin
-    source = site.source or next((s.source for s in entry.lines if s.place == place), "")
     beneath = f"in {_spelt(origin)}" if origin and origin != place else ""
     return Cell(
-        f"{_spelt(place)}  {source}".rstrip(),
+        f"{_spelt(place)}  {site.source}".rstrip(),
         " · ".join(filter(None, (beneath, remark))),
         "name place",
         hint="\n".join(each.location for each in (place, origin) if each),
@@ -153,12 +166,8 @@ def _time(ns: float | None) -> Cell:
     return Cell(format_time(ns) if ns else "–", style="number")
 
 
-def _gain(speedup: float) -> Cell:
-    return Cell(f"{format_value(speedup, 'ratio')} times", style="number")
-
-
-def _scope(entry: Watched) -> str:
-    return "in one step" if entry.steps else f"over {format_time(entry.span_ns)}"
+def _gain(speedup: float, at_most: bool = False) -> Cell:
+    return Cell(f"{'up to ' * at_most}{format_value(speedup, 'ratio')} times", style="number")
 
 
 def _causes(entry: Watched) -> list[tuple[str, float]]:

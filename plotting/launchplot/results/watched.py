@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from launchplot.results.fields import Fields
 from launchplot.text import printable
+from launchplot.units import format_time
 
 COUNTS = ("launches", "waits", "allocations")
 
@@ -44,13 +45,17 @@ class Site:
     call: str = ""
     asleep: bool = False
     collecting: bool = False
+    before: bool = False  # A pause had no stack, and `place` is the call after it.
 
 
 @dataclass(frozen=True, slots=True)
 class Remedy:
-    cause: str
     speedup: float
     advice: str
+    name: str  # Of the cause and its place.
+    source: str
+    at_most: bool
+    worthwhile: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +97,11 @@ class Watched:
     stacks: Sequence[Stack]
     over_time: Sequence[Period]
 
+    @property
+    def scope(self) -> str:
+        """What `for_a_step` gives figures for."""
+        return "in one step" if self.steps else f"over {format_time(self.span_ns)}"
+
     def for_a_step(self, total: float) -> float:
         """With no loop, the total itself."""
         return total / (self.steps or 1)
@@ -108,6 +118,7 @@ def _entry(entry: Fields) -> Watched:
     others = (
         *(*COUNTS, "lost_calls", "pace_ns", "device_ns", "busy_share", "queue_depth_max"),
         *("lead_ns", "blocked_launches", "graph_speedup", "startup_ns", "watched_ns", "cost"),
+        *("graph_without_waits_speedup", "left_out_ns", "samples"),
         *("device_low_ns", "device_high_ns", *(f"step_{count}" for count in COUNTS)),
     )
     return Watched(
@@ -124,10 +135,7 @@ def _entry(entry: Fields) -> Watched:
         step_ranges=_ranges(entry),
         sentences=entry.texts("sentences"),
         notes=[note.required_text("text") for note in entry.objects("notes")],
-        remedies=[
-            Remedy(each.required_text("cause"), each.amount("speedup"), each.text("advice"))
-            for each in entry.objects("remedies")
-        ],
+        remedies=[_remedy(each) for each in entry.objects("remedies")],
         wait_sites=_sites(entry, "wait_sites", "count", "blocked_ns", "speedup"),
         lines=_sites(entry, "lines", *times, "waits", "allocations"),
         functions=_sites(entry, "functions", *times),
@@ -142,6 +150,17 @@ def _place(fields: Fields) -> Place:
     return Place(fields.text("file"), fields.whole("line") or 0, fields.text("function"))
 
 
+def _remedy(fields: Fields) -> Remedy:
+    return Remedy(
+        speedup=fields.amount("speedup"),
+        advice=fields.required_text("advice"),
+        name=fields.text("name"),
+        source=fields.text("source"),
+        at_most=fields.flag("at_most"),
+        worthwhile=fields.flag("worthwhile", default=True),
+    )
+
+
 def _sites(entry: Fields, key: str, *figures: str) -> list[Site]:
     return [
         Site(
@@ -152,6 +171,7 @@ def _sites(entry: Fields, key: str, *figures: str) -> list[Site]:
             call=each.text("call"),
             asleep=each.flag("asleep"),
             collecting=each.flag("collecting"),
+            before=each.flag("before"),
         )
         for each in entry.objects(key)
     ]

@@ -36,12 +36,12 @@ def test_a_new_wait_fails_and_its_line_is_named(compare, watched):
     lines = [first, forward._replace(launches=139), check, *moved(rest, 1)]
     outcome = compare(watched.file(watched.entry()), watched.file(watched.entry(lines, steps=70)))
     printed = [" ".join(line.split()) for line in outcome.out.splitlines()]
-    start = printed.index("watch/train.py: launches in a step, by line OLD NEW Change")
+    start = printed.index("watch/step: launches, by line OLD NEW Change")
     assert printed[start + 1 : start + 6] == [
         "train.py:76 assert loss.isfinite() 0 2 +2",
         "train.py:75 loss = model(batch) 140 139 -1",
         "",
-        "watch/train.py: waits in a step, by line OLD NEW Change",
+        "watch/step: waits, by line OLD NEW Change",
         "train.py:76 assert loss.isfinite() 0 1 +1",
     ]
     assert (outcome.status, printed[-1]) == (1, "2 regressions.")
@@ -112,6 +112,14 @@ def test_one_more_launch_is_found_among_uneven_steps(changed, watched):
         {"launches"},
         [("launches", 72, 72, 2, 3)],
     )
+
+
+def test_with_no_loop_the_totals_fail_only_if_named(compare, watched):
+    short, long = (watched.file(watched.without_a_loop(watched.entry(steps=n))) for n in (10, 20))
+    assert compare(short, long).refused("nothing could fail")
+    outcome = compare(short, long, "--fail-on", "watch/run/waits", "--json")
+    [row] = (row for row in outcome.json() if row["regression"])
+    assert [(line["new_line"], line["old"], line["new"]) for line in row["lines"]] == [(88, 10, 20)]
 
 
 def test_lost_records_are_warned_of(compare, watched):

@@ -25,7 +25,10 @@ def test_each_table_is_for_one_step(outline, watched):
     section = outline(watched.file(watched.entry())).sections[ANCHOR]
     tables = tables_of(section)
     assert section.sentences == ("The waits are the limit.",)
-    assert tables["What to try"] == [["Remove the last wait", "1.33 times"]]
+    assert tables["What to try"] == [
+        ["Remove the wait", "1.33 times"],
+        ["Not worth it: the copies", "up to 1.00 times"],
+    ]
     account = tables["Where the GPU's time goes, in one step"]
     assert [(row[0], row[2], row[3]) for row in account] == [
         ("kernels", "15.0 ms", "75%"),
@@ -57,9 +60,7 @@ def test_start_up_has_no_pace(outline, watched, drawn):
 
 
 def test_with_no_loop_the_figures_are_for_the_whole_span(outline, watched):
-    entry = watched.entry() | {"steps": None, "pace_ns": None, "step_ranges": None}
-    entry["over_time"].pop()
-    report = outline(watched.file() | {"watched": [entry]})
+    report = outline(watched.file(watched.without_a_loop(watched.entry())))
     assert tables_of(report.sections[ANCHOR])["Waits, over 20.0 s"][0][1:3] == ["1000", "4.00 s"]
     assert len(report.figure(f"{ANCHOR}-over-time").axes) == 2
 
@@ -110,6 +111,22 @@ def test_the_straggler(outline, watched, collectives, paces, words, one_file):
     assert words in report.sections["processes"].sentences[0]
     names = [row["Process"] for row in report.table("processes")]
     assert [name[:16] for name in names] == [f"train.py, rank {n}" for n in range(len(paces))]
+
+
+@pytest.mark.parametrize(
+    ("file", "function", "beside", "words"),
+    [
+        ("torch/distributed/distributed_c10d.py", "all_reduce", "", "straggler is rank 1"),
+        ("libmpi.so", "PMPI_Allreduce", "", "straggler is rank 1"),
+        ("torch/autograd/__init__.py", "backward", "torch/nn/parallel/distributed.py", "is rank 1"),
+        ("torch/autograd/__init__.py", "backward", "", "No straggler"),
+    ],
+)
+def test_collectives_on_the_host(outline, watched, file, function, beside, words):
+    waiting, late = watched.entry(rank=0), watched.entry(rank=1)
+    waiting["frames"][-1] = {"file": file, "line": 1, "function": function}
+    waiting["frames"][1] = {"file": beside, "line": 1, "function": "forward"}
+    assert words in outline(watched.file(waiting, late)).sections["processes"].sentences[0]
 
 
 def test_two_runs_of_a_job_are_not_one_job(outline, watched):

@@ -48,6 +48,7 @@ class Remedies {
     list_.push_back({{"cause", to_string(cause)},
                      {"speedup", speedup},
                      {"at_most", is_work(cause)},
+                     {"worthwhile", speedup >= least_worthwhile_speedup},
                      {"advice", advice},
                      {"name", name},
                      {"file", place.value("file", Json())},
