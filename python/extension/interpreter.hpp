@@ -100,6 +100,10 @@ PyObject* entry_point(Body body) noexcept {
 
 PyObject* measure(PyObject* module, PyObject* request);
 
+PyObject* start_watching(PyObject* module, PyObject* name);
+PyObject* watched_so_far(PyObject* module, PyObject* watching);
+PyObject* finish_watching(PyObject* module, PyObject* watching);
+
 PyObject* start_tally(PyObject* module, PyObject* nothing);
 PyObject* take_tally(PyObject* module, PyObject* tally);
 PyObject* stack_of(PyObject* module, PyObject* arguments);

@@ -15,6 +15,8 @@
 #include "results/document.hpp"
 #include "results/operations.hpp"
 #include "results/wire.hpp"
+#include "watch/analysis.hpp"
+#include "watch/document.hpp"
 
 namespace launchbench::python {
 namespace {
@@ -54,9 +56,8 @@ Json document(const Json& request) {
   for (const Json& each : request.at("families")) {
     families.push_back({each.at("name"), each.at("title"), each.at("description")});
   }
-  Json whole = make_document(request.at("context"), outcomes, families);
-  if (request.at("anonymize")) anonymize(whole);
-  return whole;
+  return watch::document_with(request.at("watched"), request.at("context"), std::move(outcomes),
+                              std::move(families), request.at("anonymize"));
 }
 
 Json conclusions(const Json& whole) {
@@ -67,6 +68,8 @@ Json conclusions(const Json& whole) {
   }
   return sentences;
 }
+
+Json watched_summary(const Json& entry) { return watch::summary(entry); }
 
 Json figure_text(const Json& figure) { return format_value(figure.at(0), figure.at(1)); }
 
@@ -116,7 +119,11 @@ PyObject* make_module() {
                                   {"start_tally", start_tally, METH_NOARGS, nullptr},
                                   {"take_tally", take_tally, METH_O, nullptr},
                                   {"stack_of", stack_of, METH_VARARGS, nullptr},
-                                  {"count_gpus", gpu_count, METH_NOARGS, nullptr},
+                                  {"start_watching", start_watching, METH_O, nullptr},
+       {"watched_so_far", watched_so_far, METH_O, nullptr},
+       {"finish_watching", finish_watching, METH_O, nullptr},
+       {"watched_summary", through_json<watched_summary>, METH_O, nullptr},
+       {"count_gpus", gpu_count, METH_NOARGS, nullptr},
                                   {"count_ranks", rank_count, METH_NOARGS, nullptr},
                                   {"document", through_json<document>, METH_O, nullptr},
                                   {"conclusions", through_json<conclusions>, METH_O, nullptr},

@@ -10,6 +10,7 @@ from launchbench._native import version as __version__
 from launchbench._results import Comparison, Figure, Measurement, Ratio
 from launchbench._saving import save
 from launchbench._waits import Origin, Wait, find_waits
+from launchbench._watching import Watched, watch
 
 __all__ = [
     "Comparison",
@@ -22,6 +23,7 @@ __all__ = [
     "OutOfDataError",
     "Ratio",
     "Wait",
+    "Watched",
     "__version__",
     "compare",
     "expect",
@@ -30,4 +32,5 @@ __all__ = [
     "no_waits",
     "save",
     "sweep",
+    "watch",
 ]

@@ -17,7 +17,8 @@ Json = dict[str, Any]
 class Record:
     name: str  # The row's.
     header: Json | None  # None for a row that was not measured.
-    row: Json  # As the native code takes it back.
+    row: Json  # As the native code takes it back. Empty if it comes from `watched`.
+    watched: Sequence[Json] = ()
 
 
 def ask(function: Callable[[str], str], request: object) -> Any:
@@ -41,8 +42,13 @@ def document_of(
         "num_cpus": os.cpu_count(),
         "launchbench": header | {"command": command},
     }
-    rows = [record.row for record in records]
-    request = {"context": context, "rows": rows, "families": families, "anonymize": anonymize}
+    request = {
+        "context": context,
+        "rows": [record.row for record in records if record.row],
+        "watched": [entry for record in records for entry in record.watched],
+        "families": families,
+        "anonymize": anonymize,
+    }
     document: Json = ask(_native.document, request)
     return document
 

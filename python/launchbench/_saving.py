@@ -9,12 +9,13 @@ from typing import TypeAlias
 from launchbench import _native
 from launchbench._record import Json, Record, document_of
 from launchbench._results import Comparison, Measurement, Result, Sweep
+from launchbench._watching import Watched
 
-Results: TypeAlias = "Measurement | Comparison | Iterable[Results] | Mapping[str, Results]"
+Results: TypeAlias = "Measurement | Comparison | Watched | Iterable[Results] | Mapping[str, Results]"
 
 
 def save(results: Results, path: str | os.PathLike[str], *, anonymize: bool = False) -> None:
-    """Writes what measure(), compare() and sweep() returned as one result file.
+    """Writes what measure(), compare(), sweep() and watch() gave as one result file.
 
     An earlier file is replaced in one step. `anonymize` leaves out the host's name, the GPU's UUID
     and paths.
@@ -35,6 +36,8 @@ def write(document: Json, path: str | os.PathLike[str]) -> None:
 def _records(results: object) -> Iterator[Record]:
     if isinstance(results, Result):
         yield results._record
+    elif isinstance(results, Watched):
+        yield results._record()
     elif isinstance(results, Iterable) and not isinstance(results, str | bytes):
         for each in results.values() if isinstance(results, Mapping) else results:
             yield from _records(each)
@@ -42,6 +45,6 @@ def _records(results: object) -> Iterator[Record]:
             yield from results.failed_rows
     else:
         raise TypeError(
-            f"save() takes what measure(), compare() and sweep() return, and then a path; "
+            f"save() takes what measure(), compare(), sweep() and watch() give, and then a path; "
             f"it was given a {type(results).__name__}"
         )

@@ -10,6 +10,7 @@
 #include <cctype>
 #include <random>
 
+#include "app/catalogue/catalogue.hpp"
 #include "core/build_info.hpp"
 #include "core/errors.hpp"
 #include "os/system.hpp"
@@ -91,7 +92,70 @@ void allow_variables(CLI::App& app) {
   }
 }
 
+// False after printing the help or the version.
+bool parse(CLI::App& app, std::vector<std::string> reversed_arguments) {
+  try {
+    app.parse(std::move(reversed_arguments));
+    return true;
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) throw UsageError(std::string(error.what()) + ". See --help");
+    app.exit(error);
+    return false;
+  }
+}
+
+template <class Time>
+void add_seconds(CLI::App& app, const std::string& flag, Time& time, double least, const char* help) {
+  const auto set = [&time, flag, least](const std::string& text) {
+    double seconds = 0;
+    if (!CLI::detail::lexical_cast(text, seconds) || !(seconds >= least && seconds <= 1e9)) {
+      throw UsageError(fmt::format("{} takes a number of seconds, {} or more, not '{}'", flag, least, text));
+    }
+    time = std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+  };
+  app.add_option_function<std::string>(flag, set, help)->type_name("SECONDS");
+}
+
 }  // namespace
+
+std::optional<WatchOptions> parse_watch_options(const std::vector<std::string>& command) {
+  WatchOptions options;
+  options.command = command;
+  CLI::App app(
+      "Runs a program unchanged, and says what sets its pace, at which line, and what each fix\n"
+      "would gain. Put the program's command after the options: launchbench watch -- COMMAND...",
+      "launchbench watch");
+  app.option_defaults()->take_last();
+  app.add_option_function<std::string>(
+         "-o,--out", [&](const std::string& name) { options.out = name; },
+         "The result file (default: launchbench-watch.json); may hold {host} {gpu} {model} {rank} {time}")
+      ->type_name("FILE");
+  add_seconds(app, "--skip", options.skip, 0, "Leave out this much of the start");
+  add_seconds(app, "--for", options.length, 0.01, "Then watch for this long; the program runs on");
+  add_seconds(app, "--every", options.every, 0.01, "Print a line and renew the file this often");
+  app.add_flag("--anonymize", options.anonymize,
+               "Leave host name, UUID, paths, arguments and source text out of the file");
+  app.footer(
+      "The summary goes to standard error. The exit status is the program's; if that was not\n"
+      "started, 1 for an error, 2 for wrong usage, 126 if it can't be run, 127 if it was not found.");
+
+  // The parser must not see the program's own arguments.
+  auto word = command.begin() + 2;
+  while (word != command.end() && word->starts_with('-') && *word != "--") {
+    const CLI::Option* option = app.get_option_no_throw(*word++);
+    if (option == nullptr || option->get_expected_min() == 0) continue;
+    if (word == command.end() || *word == "--") throw UsageError(word[-1] + " needs a value");
+    ++word;
+  }
+  if (!parse(app, {std::make_reverse_iterator(word), command.rend() - 2})) return std::nullopt;
+  if (word != command.end() && *word == "--") ++word;
+  options.program.assign(word, command.end());
+  if (options.program.empty()) {
+    throw UsageError("watch needs a command, as in: launchbench watch -- python train.py");
+  }
+  if (options.out == "") throw UsageError("-o needs a file's name");
+  return options;
+}
 
 std::optional<Options> parse_options(const std::vector<std::string>& command) {
   Options options;
@@ -105,6 +169,10 @@ std::optional<Options> parse_options(const std::vector<std::string>& command) {
 
   CLI::App app("Measures CUDA launch latency, queue depth, and what waits for what.",
                std::filesystem::path(command.front()).filename());
+  if (is_the_catalogue()) {
+    app.description(app.get_description() +
+                    "\nTo find what sets the pace of your own program: launchbench watch -- COMMAND");
+  }
   app.option_defaults()->take_last();
   app.set_version_flag("--version", fmt::format("launchbench {}", build_info::version));
   app.add_flag("--quick", options.quick, "Only the headline measurements");
@@ -143,13 +211,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& command) {
       "results could not be written; 2 wrong usage; 3 no usable GPU; 128+N after signal N.");
   allow_variables(app);
 
-  try {
-    app.parse(arguments_to_parse(options));
-  } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0) throw UsageError(std::string(error.what()) + ". See --help");
-    app.exit(error);
-    return std::nullopt;
-  }
+  if (!parse(app, arguments_to_parse(options))) return std::nullopt;
   require_format("--benchmark_format", format, "console");
   require_format("--benchmark_out_format", out_format, "json");
   options.json_to_stdout = format == "json";

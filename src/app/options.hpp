@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,7 +30,18 @@ struct Options {
   std::vector<std::string> notes;  // on flags that were given and can't apply
 };
 
-// Empty after printing the help or the version. Throws UsageError.
+struct WatchOptions {
+  std::vector<std::string> command;
+  std::vector<std::string> program;  // the end of that
+  std::optional<std::string> out;
+  std::chrono::nanoseconds skip{0};
+  std::optional<std::chrono::nanoseconds> length;
+  std::optional<std::chrono::nanoseconds> every;
+  bool anonymize = false;
+};
+
+// Both are empty after printing the help or the version, and throw UsageError.
+std::optional<WatchOptions> parse_watch_options(const std::vector<std::string>& command);
 std::optional<Options> parse_options(const std::vector<std::string>& command);
 
 }  // namespace launchbench

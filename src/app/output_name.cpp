@@ -26,8 +26,7 @@ std::string slug(const std::string& text) {
   return result;
 }
 
-std::string utc_time() {
-  const std::time_t now = std::time(nullptr);
+std::string utc_time(std::time_t now) {
   std::tm parts{};
   std::array<char, 32> text{};
   return {text.data(),
@@ -36,12 +35,13 @@ std::string utc_time() {
 
 }  // namespace
 
-std::string expand_output_name(const std::string& pattern, const Gpu& gpu, int rank) {
+std::string expand_output_name(const std::string& pattern, const Gpu& gpu, int rank,
+                               std::time_t time) {
   const std::map<std::string, std::string> values{{"{host}", host_name()},
                                                   {"{gpu}", std::to_string(gpu.index)},
                                                   {"{model}", slug(gpu.name)},
                                                   {"{rank}", std::to_string(rank)},
-                                                  {"{time}", utc_time()}};
+                                                  {"{time}", utc_time(time)}};
   std::string name;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const std::size_t close = pattern.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", i + 1);
@@ -51,7 +51,7 @@ std::string expand_output_name(const std::string& pattern, const Gpu& gpu, int r
     }
     const std::string placeholder = pattern.substr(i, close + 1 - i);
     if (!values.contains(placeholder)) {
-      throw UsageError("--benchmark_out has the unknown placeholder " + placeholder +
+      throw UsageError("the result file's name has the unknown placeholder " + placeholder +
                        ". Use {host}, {gpu}, {model}, {rank} or {time}");
     }
     name += values.at(placeholder);

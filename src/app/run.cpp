@@ -11,6 +11,8 @@
 #include "app/exit_status.hpp"
 #include "app/output_name.hpp"
 #include "app/session/session.hpp"
+#include "app/watch/command.hpp"
+#include "app/watch/environment.hpp"
 #include "core/errors.hpp"
 #include "os/rank.hpp"
 #include "os/signals.hpp"
@@ -131,6 +133,11 @@ int measure(const Options& options, const std::vector<Measurement>& measurements
 
 int dispatch(const std::vector<std::string>& command, Platform& platform) {
   if (const auto status = serve_parent(command, platform)) return *status;
+  if (is_the_catalogue() && command.size() > 1 && command[1] == "watch") {
+    const std::optional<WatchOptions> options = parse_watch_options(command);
+    return options ? watch_command(*options) : exit_done;
+  }
+  if (is_the_catalogue()) restart_if_watched(command);
   const std::optional<Options> options = parse_options(command);
   if (!options) return exit_done;
   for (const std::string& note : options->notes) say("note: " + note);

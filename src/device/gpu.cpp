@@ -26,16 +26,16 @@ int attribute(cudaDeviceAttr which, int device) {
   return value;
 }
 
-std::string format_uuid(const cudaUUID_t& uuid) {
+}  // namespace
+
+std::string format_uuid(std::span<const char, 16> bytes) {
   std::string text = "GPU";
-  for (int i = 0; i < 16; ++i) {
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
+    text += fmt::format("{:02x}", static_cast<unsigned char>(bytes[i]));
   }
   return text;
 }
-
-}  // namespace
 
 bool uses_mps(int index) {
   constexpr int mps_enabled = 133;  // cudaDevAttrMpsEnabled, which came with CUDA 12.3
@@ -62,7 +62,7 @@ Gpu find_gpu(int index) {
           .name = properties.name,
           .major = properties.major,
           .minor = properties.minor,
-          .uuid = format_uuid(properties.uuid),
+          .uuid = format_uuid(properties.uuid.bytes),
           .multiprocessors = properties.multiProcessorCount,
           .memory_bytes = properties.totalGlobalMem,
           .watchdog = attribute(cudaDevAttrKernelExecTimeout, index) != 0,

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -51,6 +52,7 @@ bool means_a_missing_feature(cudaError_t status);
 
 std::string explain_no_gpu(cudaError_t status, int driver_version);
 std::string generation(int major, int minor);
+std::string format_uuid(std::span<const char, 16> bytes);
 // 13000 is "13.0".
 std::string format_cuda_version(int version);
 

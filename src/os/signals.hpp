@@ -35,6 +35,22 @@ class SignalHandlers {
   std::map<int, struct sigaction> earlier_;
 };
 
+// In the calling thread, while it lives. A thread that is started meanwhile never takes a signal.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &earlier_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &earlier_, nullptr); }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+
+ private:
+  sigset_t earlier_{};
+};
+
 // A thread that is stuck in a CUDA call can't see a request to stop. If this is still alive a
 // second after one, it calls `save` from a thread of its own, and ends the process.
 class Backstop {

@@ -28,14 +28,6 @@ std::vector<std::string> changed_environment(const Subprocess::Launch& launch) {
   return entries;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 pid_t spawn(const Subprocess::Launch& launch) {
   auto arguments = launch.arguments;
   auto environment = changed_environment(launch);
@@ -61,6 +53,14 @@ pid_t spawn(const Subprocess::Launch& launch) {
 }  // namespace
 
 std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 Subprocess::Subprocess(const Launch& launch) : pid_(spawn(launch)) {}
 

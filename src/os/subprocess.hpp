@@ -15,6 +15,9 @@ namespace launchbench {
 
 std::filesystem::path own_executable();
 
+// As exec takes them, with a null at the end.
+std::vector<char*> pointers_to(std::vector<std::string>& texts);
+
 class Subprocess {
  public:
   struct Launch {

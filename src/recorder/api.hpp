@@ -69,6 +69,14 @@ extern const Api own_api;
 // use. The name changes with Api and Shared.
 inline constexpr const char* preloaded_api = "launchbench_recorder_1";
 
+inline constexpr const char* preloaded_file = "launchbench-recorder.so";
+
+// What a process sends to its watcher, with the descriptor of its Shared.
+struct Greeting {
+  std::int64_t start;              // on CLOCK_MONOTONIC
+  std::array<char, 4096> command;  // as in /proc/PID/cmdline
+};
+
 // The variable in which `launchbench watch` names its socket.
 inline constexpr const char* watcher_variable = "LAUNCHBENCH_WATCHER";
 

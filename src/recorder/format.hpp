@@ -119,6 +119,10 @@ struct GpuInfo {
   std::int32_t major;
   std::int32_t minor;
   std::int32_t multiprocessors;
+  std::int32_t has_watchdog;
+  std::int32_t is_integrated;
+  std::int32_t compute_mode;
+  std::int32_t uses_mps;
   std::uint64_t memory_bytes;
 };
 

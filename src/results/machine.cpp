@@ -14,6 +14,7 @@
 
 #include "core/build_info.hpp"
 #include "os/system.hpp"
+#include "recorder/api.hpp"
 
 namespace launchbench {
 namespace {
@@ -132,7 +133,8 @@ std::optional<std::string> attached_profiler() {
   if (has("/libsanitizer-collection")) return "Compute Sanitizer";
   if (has("/libcuda-injection")) return nsight_compute;
   for (const char* name : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
-    if (!environment_variable(name).value_or("").empty()) return "an injected tool";
+    const std::string tool = environment_variable(name).value_or("");
+    if (!tool.empty() && !tool.ends_with(recorder::preloaded_file)) return "an injected tool";
   }
   return std::nullopt;
 }

@@ -64,6 +64,8 @@ bool is_quick(const Provenance& provenance) {
 
 }  // namespace
 
+bool is_the_catalogue() { return !registry().catalogue_headlines.empty(); }
+
 void add_measurement(Measurement measurement) {
   registry().measurements.push_back(std::move(measurement));
 }

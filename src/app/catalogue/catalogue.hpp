@@ -24,6 +24,9 @@ struct Measurement {
   std::function<Readings(const std::vector<ChildResult>&)> conclude{};
 };
 
+// Whether this program is launchbench itself, and not a user's.
+bool is_the_catalogue();
+
 void add_measurement(Measurement measurement);
 // Makes the program end with this usage error. Throwing it now could come before main.
 void refuse_registration(std::string error);

@@ -2,6 +2,7 @@
 // driver: by linking to it, by looking up one of its functions, or by calling cuInit. In a process
 // that does none of these, it does nothing.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -11,6 +12,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 
 #include "recorder/monitor.hpp"
 #include "recorder/process.hpp"
@@ -22,6 +24,7 @@ namespace {
 
 sockaddr_un watchers_address;
 socklen_t address_size;
+timespec loaded_at;
 
 // An abstract socket leaves no file behind. Anyone can make one, so its owner is checked.
 int connect_to_watcher() {
@@ -37,9 +40,15 @@ int connect_to_watcher() {
   return -1;
 }
 
-bool send_descriptor(int link, int descriptor) {
-  char byte = 0;
-  iovec data{&byte, 1};
+// With no descriptor, it tells the watcher that there will be no records.
+bool greet(int link, int descriptor) {
+  static Greeting greeting;  // The calling thread's stack may be small.
+  greeting = {.start = (loaded_at.tv_sec * 1'000'000'000) + loaded_at.tv_nsec, .command = {}};
+  if (const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC); file >= 0) {
+    if (read(file, greeting.command.data(), greeting.command.size()) < 0) greeting.command = {};
+    close(file);
+  }
+  iovec data{&greeting, sizeof greeting};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> control{};
   msghdr message{};
   message.msg_iov = &data;
@@ -51,7 +60,8 @@ bool send_descriptor(int link, int descriptor) {
   header->cmsg_type = SCM_RIGHTS;
   header->cmsg_len = CMSG_LEN(sizeof descriptor);
   memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-  return sendmsg(link, &message, MSG_NOSIGNAL) == 1;
+  if (descriptor < 0) message.msg_controllen = 0;
+  return sendmsg(link, &message, MSG_NOSIGNAL) > 0;
 }
 
 Shared* map_for_watcher(void (*fill)(Shared&)) {
@@ -65,10 +75,9 @@ Shared* map_for_watcher(void (*fill)(Shared&)) {
                      ? mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                      : MAP_FAILED;
   auto* shared = memory != MAP_FAILED ? static_cast<Shared*>(memory) : nullptr;
-  if (shared != nullptr) {
-    fill(*shared);
-    shared->is_unwanted = !send_descriptor(link, file);
-  }
+  if (shared != nullptr) fill(*shared);
+  const bool was_sent = greet(link, shared != nullptr ? file : -1);
+  if (shared != nullptr && !was_sent) shared->is_unwanted = true;
   if (file >= 0) close(file);
   close(link);
   return shared;
@@ -77,6 +86,7 @@ Shared* map_for_watcher(void (*fill)(Shared&)) {
 void want_what_the_watcher_does() {
   const char* name = getenv(watcher_variable);
   if (name == nullptr || strlen(name) >= sizeof watchers_address.sun_path) return;
+  clock_gettime(CLOCK_MONOTONIC, &loaded_at);
   watchers_address.sun_family = AF_UNIX;
   memcpy(watchers_address.sun_path + 1, name, strlen(name));
   address_size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + strlen(name));

@@ -91,6 +91,11 @@ std::uint8_t describe_current_gpu(Shared& shared) {
     driver.device_attribute(&gpu.major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
     driver.device_attribute(&gpu.minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     driver.device_attribute(&gpu.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+    driver.device_attribute(&gpu.has_watchdog, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, device);
+    driver.device_attribute(&gpu.is_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, device);
+    driver.device_attribute(&gpu.compute_mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device);
+    constexpr int mps_enabled = 133;  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which came with CUDA 12.3
+    driver.device_attribute(&gpu.uses_mps, static_cast<CUdevice_attribute>(mps_enabled), device);
     driver.device_memory(&gpu.memory_bytes, device);
     gpu.is_known = true;
   }
