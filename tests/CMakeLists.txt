@@ -32,3 +32,11 @@ target_link_libraries(known_operations PRIVATE launchbench::launchbench)
 add_executable(bare_loop ${PROJECT_SOURCE_DIR}/tools/bare_loop.cu)
 add_executable(launch_cost ${PROJECT_SOURCE_DIR}/tools/launch_cost.cu)
 target_link_libraries(launch_cost PRIVATE launchbench::launchbench ${CMAKE_DL_LIBS})
+
+# Programs for tests/watch/. Their frames are named, so they keep their debug information.
+add_executable(mock_loop programs/mock_loop.cpp)
+target_link_libraries(mock_loop PRIVATE mock_driver)
+target_compile_options(mock_loop PRIVATE -O1 -g)
+add_executable(static_program programs/static_program.cpp)
+target_compile_options(static_program PRIVATE -fno-sanitize=all)
+target_link_options(static_program PRIVATE -static -nostdlib -fno-sanitize=all LINKER:--entry=start)
