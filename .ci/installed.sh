@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154  # $root is setup.sh's
+# shellcheck shell=bash disable=SC2154  # $root and $build are setup.sh's
 # Sourced after setup.sh: a folder outside the checkout, and the checks of what is installed there.
 
 work=$(mktemp -d)
@@ -18,8 +18,20 @@ check_launchplot() {
   [ -s report/index.html ] || die "the installed launchplot made no report"
 }
 
+# The program and its mock driver are those that scripts/test built.
+check_watch() {
+  rm -f watched.json
+  quietly "$1" watch -o watched.json -- "$build/mock_loop" 20
+  python3 -c 'import json; assert json.load(open("watched.json"))["watched"][0]["launches"] == 2000' ||
+    die "$1 watch did not count a program's launches"
+}
+
 check_launchbench() {
   check_launchplot
+  check_watch venv/bin/launchbench
+  quietly venv/bin/launchplot report watched.json -o report
+  grep -q CLI11 venv/lib/*/site-packages/launchbench-*.dist-info/licenses/THIRD_PARTY_NOTICES ||
+    die "the package lacks its libraries' notices"
   venv/bin/launchbench --help | grep -F -- --benchmark_filter >/dev/null || die "there is no help"
   lists venv/bin/launchbench depth/kernel
   "$(find venv -name launchbench-nested)" --version

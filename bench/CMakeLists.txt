@@ -10,7 +10,7 @@ add_executable(launchbench ${catalogue})
 target_include_directories(launchbench PRIVATE .)
 target_link_libraries(launchbench PRIVATE launchbench::launchbench)
 add_dependencies(launchbench launchbench_recorder)
-install(TARGETS launchbench)
+install(TARGETS launchbench launchbench_recorder LIBRARY DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 # Nsight Systems may trace no kernels in a program that holds a device-side launch, so those live
 # in an executable of their own.

@@ -1,5 +1,8 @@
 # What is compiled for a wheel. pyproject.toml adds the Python files.
-install(TARGETS launchbench_native DESTINATION launchbench COMPONENT wheel)
+if(TARGET launchbench_native)
+  install(TARGETS launchbench_native DESTINATION launchbench COMPONENT wheel)
+endif()
+install(FILES python/_launchbench_command.py DESTINATION . COMPONENT wheel)
 install(TARGETS launchbench launchbench_recorder DESTINATION launchbench/_programs COMPONENT wheel)
 if(LAUNCHBENCH_NESTED)
   install(TARGETS launchbench-nested DESTINATION launchbench/_programs COMPONENT wheel)

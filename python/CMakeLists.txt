@@ -1,3 +1,18 @@
+# With links to the sources beside the extension, the build folder's python/ can be imported from.
+set(package_folder ${PROJECT_BINARY_DIR}/python/launchbench)
+file(MAKE_DIRECTORY ${package_folder})
+file(GLOB package_parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/launchbench launchbench/*)
+foreach(part IN LISTS package_parts)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/launchbench/${part} ${package_folder}/${part} SYMBOLIC)
+endforeach()
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(sys.abiflags)" OUTPUT_VARIABLE abi_flags)
+if(abi_flags MATCHES t)
+  message(STATUS "launchbench: a free-threaded Python has no stable ABI, so the extension is left out")
+  return()
+endif()
+
 # The extension, built against Python's stable ABI so that one file serves 3.10 and later.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 
@@ -11,15 +26,7 @@ target_link_libraries(launchbench_native
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: PyInit__native; local: *; };\n")
 target_link_options(launchbench_native PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
-set(package_folder ${PROJECT_BINARY_DIR}/python/launchbench)
 set_target_properties(launchbench_native PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY ${package_folder})
-
-# With links to the sources beside the extension, the build folder's python/ can be imported from.
-file(MAKE_DIRECTORY ${package_folder})
-file(GLOB package_parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/launchbench launchbench/*)
-foreach(part IN LISTS package_parts)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/launchbench/${part} ${package_folder}/${part} SYMBOLIC)
-endforeach()

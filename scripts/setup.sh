@@ -160,3 +160,15 @@ compile() {
   configure "$@"
   quietly cmake --build "$2" --parallel "$(nproc)" || die "the build failed"
 }
+
+# The executable, build/launchplot and, if it can be built, the Python package.
+build_product() {
+  need_toolchain
+  need_python
+  if find_python_headers; then
+    compile "$root" "$build" -DLAUNCHBENCH_PYTHON=ON "-DPython_EXECUTABLE=$python"
+  else
+    compile "$root" "$build" -DLAUNCHBENCH_PYTHON=OFF
+    say "The Python package was not built: it needs Python's headers (the package python3-dev)."
+  fi
+}

@@ -3,6 +3,14 @@
 It imports no framework, and needs no GPU until it measures.
 """
 
+import sys
+
+if "t" in sys.abiflags:  # Loading the extension would crash.
+    raise ImportError(
+        "launchbench can't be imported in a free-threaded Python. Use an ordinary one, or run your "
+        "program unchanged under the command: launchbench watch -- python ..."
+    )
+
 from launchbench._errors import MeasurementError, NoGpuError, OutOfDataError
 from launchbench._expect import Counted, expect, no_waits
 from launchbench._measuring import compare, measure, sweep

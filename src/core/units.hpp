@@ -11,6 +11,5 @@ const char* to_string(Unit unit);
 
 // With three significant digits, in the unit that suits it.
 std::string format_value(double value, const std::string& unit);
-inline std::string format_time(Duration time) { return format_value(time.count(), "ns"); }
 
 }  // namespace launchbench

@@ -32,6 +32,16 @@ std::optional<int> parse_count(std::string_view text) {
   return error == std::errc{} && stop == end && value >= 0 ? std::optional(value) : std::nullopt;
 }
 
+std::optional<std::string> find_on_path(const std::string& command) {
+  if (command.find('/') != std::string::npos) return command;
+  std::istringstream folders(environment_variable("PATH").value_or("/bin:/usr/bin"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const auto path = std::filesystem::path(folder) / command;
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
 std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);

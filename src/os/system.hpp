@@ -16,6 +16,9 @@ std::optional<std::string> first_line(const std::filesystem::path& path);
 // The whole text as a non-negative integer.
 std::optional<int> parse_count(std::string_view text);
 
+// As a shell would find the command.
+std::optional<std::string> find_on_path(const std::string& command);
+
 std::string host_name();
 
 // The share of a CPU that this thread gets while it spins.

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -167,3 +168,24 @@ def test_the_wheel_without_micromamba_says_what_to_do(tmp_path, folders):
     assert done.returncode == 1
     assert "micromamba was not found" in done.stderr
     assert "pip install ." in done.stderr
+
+
+def test_run_hands_watch_its_arguments_and_returns_its_status(run_script, tmp_path, folders):
+    (tmp_path / "a build/launchbench").unlink()
+    (tmp_path / "a build/launchbench").symlink_to(folders[1] / "launchbench")
+    done, build = run_script("watch", "--", "sh", "-c", 'echo "$#"; exit 6', "sh", "one")
+    assert (done.returncode, done.stdout) == (6, "1\n")
+    assert not (build / "report").exists()
+
+
+def test_install_makes_the_package_importable_and_the_commands_work(tmp_path, folders, set_up):
+    build, venv = tmp_path / "build", tmp_path / "my venv"
+    stand_in(build / "launchplot", "echo plotted")
+    for name in ("launchbench", "python"):
+        (build / name).symlink_to(folders[1] / name)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    done = set_up(
+        f"unset PYTHONPATH; . '{venv}/bin/activate'; scripts/install; scripts/install; cd /; "
+        "python -c 'import launchbench'; launchplot; launchbench watch echo watched"
+    )
+    assert (done.returncode, done.stdout) == (0, "plotted\nwatched\n"), done.stderr

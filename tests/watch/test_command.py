@@ -22,7 +22,7 @@ def test_a_loop_gets_a_summary_and_a_valid_file(watcher, validate):
     assert not done.results.own["profiled"]
     assert done.results.own["gpu"]["name"] == entry["gpu_name"]
     assert "A step makes 5 launches and 1 wait" in done.stderr
-    assert done.stderr.endswith(f"The full report: launchplot report {watcher.out}\n")
+    assert done.stderr.endswith(f"launchplot report {watcher.out}\n")
     assert watcher.files() == ["out.json"]
 
 

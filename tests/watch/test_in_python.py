@@ -87,3 +87,8 @@ def test_a_watched_program_may_watch_itself(watcher):
     assert done.status == 0, done.stderr
     assert [watcher.entries(each)[0]["launches"] for each in watcher.files()] == [100, 300]
     assert not watcher.launchbench.read("inner.json").own["profiled"]
+
+
+def test_a_free_threaded_python_is_told_to_use_the_command(watcher):
+    done = watcher.unwatched(watcher.script("sys.abiflags = 't'; import launchbench"))
+    assert "ImportError: launchbench can't be imported in a free-threaded Python" in done.stderr

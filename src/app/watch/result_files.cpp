@@ -9,6 +9,7 @@
 #include "app/output_name.hpp"
 #include "app/session/schedule.hpp"
 #include "core/errors.hpp"
+#include "os/subprocess.hpp"
 #include "os/system.hpp"
 
 namespace launchbench {
@@ -18,6 +19,13 @@ std::string quoted_for_a_shell(const std::string& name) {
   const std::string path = name.starts_with('-') ? "./" + name : name;
   if (std::regex_match(path, std::regex("[-A-Za-z0-9_./+,=@:]+"))) return path;
   return "'" + std::regex_replace(path, std::regex("'"), "'\\''") + "'";
+}
+
+// In a build folder it lies beside this executable, and may not be on the PATH.
+std::string launchplot_command() {
+  const std::filesystem::path beside = own_executable().replace_filename("launchplot");
+  const bool is_needed = !find_on_path("launchplot") && access(beside.c_str(), X_OK) == 0;
+  return is_needed ? quoted_for_a_shell(beside) : "launchplot";
 }
 
 }  // namespace
@@ -117,7 +125,7 @@ std::string ResultFiles::finish(const std::vector<watch::Entry>& entries,
   std::string lines;
   for (const std::string& each : warnings) lines += "launchbench: warning: " + each + "\n";
   if (stopped_by) lines += "launchbench: incomplete: " + *stopped_by + "\n";
-  return names.empty() ? lines : lines + "The full report: launchplot report" + names + "\n";
+  return names.empty() ? lines : lines + fmt::format("The full report: {} report{}\n", launchplot_command(), names);
 }
 
 }  // namespace launchbench

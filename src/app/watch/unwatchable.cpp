@@ -20,16 +20,6 @@
 namespace launchbench {
 namespace {
 
-std::string find_on_path(const std::string& name) {
-  if (name.find('/') != std::string::npos) return name;
-  std::istringstream folders(environment_variable("PATH").value_or("/bin:/usr/bin"));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const auto path = std::filesystem::path(folder) / name;
-    if (access(path.c_str(), X_OK) == 0) return path;
-  }
-  return name;
-}
-
 // A program that names no dynamic loader.
 bool is_static(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -62,7 +52,7 @@ std::optional<std::string> obstacle_in(const std::string& path) {
 }  // namespace
 
 Unwatchable::Unwatchable(const std::string& executable, int pid) : pid_(pid) {
-  const std::string path = find_on_path(executable);
+  const std::string path = find_on_path(executable).value_or(executable);
   if (const auto cause = obstacle_in(path)) {
     tell(executable, *cause);
     std::error_code error;
