@@ -13,7 +13,8 @@ class Watching {
       : analysis_(std::make_unique<watch::LiveAnalysis>(
             shared_, Reader::From::now, watch::Program{process_, name, shared_.clock.now()},
             watch::Window{})) {
-    for (const auto each : {recorder::Feature::calls, recorder::Feature::stacks, recorder::Feature::samples}) {
+    for (const auto each :
+         {recorder::Feature::calls, recorder::Feature::stacks, recorder::Feature::samples}) {
       wanted_.push_back(std::make_unique<Wanted>(each));
     }
   }

@@ -36,22 +36,22 @@ class CudaPlatform final : public Platform {
   }
 
   // In the legacy stream, since every further stream that is used widens the gap between kernels.
-  Glance glance() override {
+  GpuCheck check_gpu() override {
     const nvtx::Range range("look for other processes");
     // Switching to another process and back takes longer than this, however little it runs.
     constexpr Duration least_switch = 50us;
-    Glance glance{.neighbour = probe_.look(
-                      [&] { return launch_.time_round_trip(cudaStreamLegacy); },
-                      [&] { return longest_interruption(longer_than_a_turn) > least_switch; })};
+    GpuCheck check{.neighbour = probe_.look(
+                       [&] { return launch_.time_round_trip(cudaStreamLegacy); },
+                       [&] { return longest_interruption(longer_than_a_turn) > least_switch; })};
     if (const auto begin = Clock::now(); nvml_ && begin >= clocks_due_) {
-      glance.clocks = nvml_->clocks();
+      check.clocks = nvml_->clocks();
       // NVML is slow on some drivers, and gets 0.5% of the time at most.
       clocks_due_ = begin + std::clamp<Clock::duration>(200 * (Clock::now() - begin), 100ms, 2s);
     }
     // Between a launch and the next of these, waiting for an idle stream takes a microsecond
     // longer.
     LAUNCHBENCH_CHECK(cudaDeviceSynchronize());
-    return glance;
+    return check;
   }
 
   void confirm_gpu() override {

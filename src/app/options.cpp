@@ -105,11 +105,13 @@ bool parse(CLI::App& app, std::vector<std::string> reversed_arguments) {
 }
 
 template <class Time>
-void add_seconds(CLI::App& app, const std::string& flag, Time& time, double least, const char* help) {
+void add_seconds(CLI::App& app, const std::string& flag, Time& time, double least,
+                 const char* help) {
   const auto set = [&time, flag, least](const std::string& text) {
     double seconds = 0;
     if (!CLI::detail::lexical_cast(text, seconds) || !(seconds >= least && seconds <= 1e9)) {
-      throw UsageError(fmt::format("{} takes a number of seconds, {} or more, not '{}'", flag, least, text));
+      throw UsageError(
+          fmt::format("{} takes a number of seconds, {} or more, not '{}'", flag, least, text));
     }
     time = std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
   };
@@ -128,7 +130,8 @@ std::optional<WatchOptions> parse_watch_options(const std::vector<std::string>& 
   app.option_defaults()->take_last();
   app.add_option_function<std::string>(
          "-o,--out", [&](const std::string& name) { options.out = name; },
-         "The result file (default: launchbench-watch.json); may hold {host} {gpu} {model} {rank} {time}")
+         "The result file (default: launchbench-watch.json); may hold {host} {gpu} {model} {rank} "
+         "{time}")
       ->type_name("FILE");
   add_seconds(app, "--skip", options.skip, 0, "Leave out this much of the start");
   add_seconds(app, "--for", options.length, 0.01, "Then watch for this long; the program runs on");
@@ -137,7 +140,8 @@ std::optional<WatchOptions> parse_watch_options(const std::vector<std::string>& 
                "Leave host name, UUID, paths, arguments and source text out of the file");
   app.footer(
       "The summary goes to standard error. The exit status is the program's; if that was not\n"
-      "started, 1 for an error, 2 for wrong usage, 126 if it can't be run, 127 if it was not found.");
+      "started, 1 for an error, 2 for wrong usage, 126 if it can't be run, 127 if it was not "
+      "found.");
 
   // The parser must not see the program's own arguments.
   auto word = command.begin() + 2;
@@ -170,8 +174,9 @@ std::optional<Options> parse_options(const std::vector<std::string>& command) {
   CLI::App app("Measures CUDA launch latency, queue depth, and what waits for what.",
                std::filesystem::path(command.front()).filename());
   if (is_the_catalogue()) {
-    app.description(app.get_description() +
-                    "\nTo find what sets the pace of your own program: launchbench watch -- COMMAND");
+    app.description(
+        app.get_description() +
+        "\nTo find what sets the pace of your own program: launchbench watch -- COMMAND");
   }
   app.option_defaults()->take_last();
   app.set_version_flag("--version", fmt::format("launchbench {}", build_info::version));

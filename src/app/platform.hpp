@@ -11,7 +11,7 @@
 namespace launchbench {
 
 // What a quick look at the GPU shows.
-struct Glance {
+struct GpuCheck {
   bool neighbour = false;             // another process is running kernels
   std::optional<GpuClocks> clocks{};  // only now and then
 };
@@ -27,7 +27,7 @@ class Platform {
   // It takes 50 ms.
   virtual Contention contention() = 0;
   // It takes under 0.1 ms on a quiet machine, and so can come between any two repetitions.
-  virtual Glance glance() = 0;
+  virtual GpuCheck check_gpu() = 0;
   // Throws if a measurement has left another GPU current.
   virtual void confirm_gpu() = 0;
   // Tidies up after a measurement. Returns the error that killed the context, if one did.

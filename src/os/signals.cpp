@@ -57,7 +57,7 @@ SignalHandlers::~SignalHandlers() {
   }
 }
 
-Backstop::Backstop(const Stop& stop, std::function<void()> save)
+ShutdownTimer::ShutdownTimer(const Stop& stop, std::function<void()> save)
     : thread_([&stop, save = std::move(save)](const std::stop_token& end) {
         using namespace std::chrono_literals;
         while (!stop.requested()) {

@@ -53,9 +53,9 @@ class SignalsBlocked {
 
 // A thread that is stuck in a CUDA call can't see a request to stop. If this is still alive a
 // second after one, it calls `save` from a thread of its own, and ends the process.
-class Backstop {
+class ShutdownTimer {
  public:
-  Backstop(const Stop& stop, std::function<void()> save);
+  ShutdownTimer(const Stop& stop, std::function<void()> save);
 
  private:
   std::jthread thread_;

@@ -64,7 +64,7 @@ bool StallTimer::has_lasted(Duration patience) {
          length >= patience + 200ms;
 }
 
-StallWatcher::StallWatcher(Duration patience, const Stop& stop, std::function<void()> release) {
+StallDetector::StallDetector(Duration patience, const Stop& stop, std::function<void()> release) {
   const ThreadId watched = ThreadId::of_this_thread();
   thread_ = std::jthread([this, patience, &stop, watched, timer = StallTimer(watched),
                           release = std::move(release)](const std::stop_token& end) mutable {
@@ -87,7 +87,7 @@ StallWatcher::StallWatcher(Duration patience, const Stop& stop, std::function<vo
   });
 }
 
-std::optional<std::size_t> StallWatcher::finish() {
+std::optional<std::size_t> StallDetector::finish() {
   thread_.request_stop();
   if (thread_.joinable()) thread_.join();
   return stalled_ ? std::optional(stalled_at_) : std::nullopt;

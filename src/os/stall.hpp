@@ -48,13 +48,13 @@ class StallTimer {
 
 // Watches the thread that makes it. When that thread's progress stops for the patience, or on a
 // request to stop, it notes the count and calls `release`, once, from a thread of its own.
-class StallWatcher {
+class StallDetector {
  public:
-  StallWatcher(Duration patience, const Stop& stop, std::function<void()> release);
+  StallDetector(Duration patience, const Stop& stop, std::function<void()> release);
 
   void advance() noexcept { progress_.fetch_add(1, std::memory_order_relaxed); }
   [[nodiscard]] bool has_stalled() const noexcept { return stalled_; }
-  // Ends the watch, and returns the progress at which the thread stalled, if it did.
+  // Ends its thread, and returns the progress at which the thread stalled, if it did.
   std::optional<std::size_t> finish();
   // Whether the whole process stood still at some time. Ask after finish().
   [[nodiscard]] bool saw_a_pause() const { return saw_a_pause_; }

@@ -83,7 +83,8 @@ void LiveAnalysis::catch_up() {
   }
   if (const auto waited = ns_without_a_cpu(program_.pid)) {
     const auto elapsed = static_cast<double>(shared_.clock.now() - began_);
-    cpu_share_ = std::clamp(1 - (static_cast<double>(*waited - first_without_a_cpu_) / elapsed), 0., 1.);
+    cpu_share_ =
+        std::clamp(1 - (static_cast<double>(*waited - first_without_a_cpu_) / elapsed), 0., 1.);
   }
 }
 

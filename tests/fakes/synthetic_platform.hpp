@@ -14,7 +14,7 @@ namespace launchbench {
 
 inline bool context_is_dead = false;
 inline bool switched_gpu = false;
-inline int glances_with_a_neighbour = 0;
+inline int checks_with_a_neighbour = 0;
 inline int sm_mhz = 1500;
 
 inline int setting(const char* name, int fallback) {
@@ -65,8 +65,8 @@ class SyntheticPlatform final : public Platform {
     return {.other_gpu_processes = setting("SYNTHETIC_NEIGHBOURS", 0),
             .cpu_share = setting("SYNTHETIC_CPU_PERCENT", 100) / 100.0};
   }
-  Glance glance() override {
-    return {.neighbour = glances_with_a_neighbour-- > 0 || neighbour_file_exists(),
+  GpuCheck check_gpu() override {
+    return {.neighbour = checks_with_a_neighbour-- > 0 || neighbour_file_exists(),
             .clocks = GpuClocks{.sm_mhz = sm_mhz, .memory_mhz = 2000}};
   }
   void confirm_gpu() override {

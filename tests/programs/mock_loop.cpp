@@ -1,5 +1,6 @@
-// mock_loop STEPS [CALLS_A_SECOND]: a program for the mock driver that knows nothing of launchbench.
-// A step is 100 launches and a read-back. It prints its launches, and the calls that it made a second.
+// mock_loop STEPS [CALLS_A_SECOND]: a program for the mock driver that knows nothing of
+// launchbench. A step is 100 launches and a read-back. It prints its launches, and the calls that
+// it made a second.
 #include <chrono>
 #include <iostream>
 #include <string>

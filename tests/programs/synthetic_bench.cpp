@@ -165,7 +165,7 @@ void add_disturbed() {
   };
   add("paused", [] { std::raise(SIGSTOP); });
   add_timing("disturbed/neighbour", [runs = 0]() mutable {
-    if (++runs == 3) glances_with_a_neighbour = 1;
+    if (++runs == 3) checks_with_a_neighbour = 1;
     return one("call", 1);
   });
   add_experiment("disturbed/clocks/before", [] { return one("call", 1); });

@@ -28,8 +28,9 @@ double aggregate(const std::string& name, const std::vector<double>& values) {
 // Its own reporters write NaN, and names with suffixes such as /manual_time.
 class RowCollector final : public benchmark::BenchmarkReporter {
  public:
-  RowCollector(const std::vector<Measurement>& measurements, bool aggregates_only, Ledger& ledger)
-      : aggregates_only_(aggregates_only), ledger_(ledger) {
+  RowCollector(const std::vector<Measurement>& measurements, bool aggregates_only,
+               ResultLog& result_log)
+      : aggregates_only_(aggregates_only), result_log_(result_log) {
     for (const Measurement& each : measurements) indices_.try_emplace(each.name, indices_.size());
   }
 
@@ -40,10 +41,10 @@ class RowCollector final : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       const std::size_t index = indices_.at(run.run_name.function_name);
-      const auto taken = static_cast<std::int64_t>(ledger_.repetitions_of(index));
+      const auto taken = static_cast<std::int64_t>(result_log_.repetitions_of(index));
       auto& [reals, cpus] = times_[index];
       if (run.run_type == Run::RT_Aggregate) {
-        if (taken < 2 || (taken < run.repetitions && ledger_.stopped())) continue;
+        if (taken < 2 || (taken < run.repetitions && result_log_.stopped())) continue;
         add(index, run, taken, aggregate(run.aggregate_name, reals),
             aggregate(run.aggregate_name, cpus));
       } else if (run.repetition_index < taken) {
@@ -77,13 +78,13 @@ class RowCollector final : public benchmark::BenchmarkReporter {
     } else {
       row["repetition_index"] = run.repetition_index;
     }
-    ledger_.add_row(index, std::move(row));
+    result_log_.add_row(index, std::move(row));
   }
 
   std::map<std::string, std::size_t> indices_;
   std::map<std::size_t, std::array<std::vector<double>, 2>> times_;  // real, and CPU
   bool aggregates_only_;
-  Ledger& ledger_;
+  ResultLog& result_log_;
 };
 
 // Sets every flag that Google Benchmark might otherwise take from a BENCHMARK_* variable.
@@ -127,8 +128,8 @@ void add_benchmark(const std::string& name, int repetitions,
 }  // namespace
 
 void run_schedule(const std::vector<Measurement>& measurements, const Options& options,
-                  const Repeater& repeater, Ledger& ledger) {
-  RowCollector collector(measurements, options.aggregates_only, ledger);
+                  const Repeater& repeater, ResultLog& result_log) {
+  RowCollector collector(measurements, options.aggregates_only, result_log);
   for (const bool timings : {true, false}) {
     configure(options, timings && options.interleave);
     benchmark::ClearRegisteredBenchmarks();

@@ -9,7 +9,7 @@
 
 #include "app/catalogue/catalogue.hpp"
 #include "app/options.hpp"
-#include "app/session/ledger.hpp"
+#include "app/session/result_log.hpp"
 #include "results/json.hpp"
 
 namespace launchbench {
@@ -26,7 +26,7 @@ using Repeater = std::function<std::optional<RowTime>(std::size_t index)>;
 // Runs the timings, interleaved, and then the experiments. Those keep their order, because some
 // change the driver's state (its pools of memory and streams) in ways that others can see.
 void run_schedule(const std::vector<Measurement>& measurements, const Options& options,
-                  const Repeater& repeater, Ledger& ledger);
+                  const Repeater& repeater, ResultLog& result_log);
 
 // Google Benchmark's description of the host.
 Json benchmark_context(const Options& options);

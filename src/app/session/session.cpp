@@ -39,8 +39,8 @@ Session::Session(const Options& options, const std::vector<Measurement>& measure
       config_{.settings = options.settings, .stop = signals_.stop},
       rank_(std::move(rank)),
       output_(output),
-      ledger_(measurements, !options.repetitions_given),
-      watch_(platform, measurements.size()),
+      result_log_(measurements, !options.repetitions_given),
+      disturbance_log_(platform, measurements.size()),
       context_(benchmark_context(options)),
       header_{.gpu = std::move(gpu),
               .survey = {},
@@ -60,13 +60,13 @@ int Session::run() {
   std::vector<std::string> families;
   for (const MeasurementFamily& family : registered_families()) families.push_back(family.name);
   nvtx::order_families(std::move(families));
-  const Backstop backstop(*config_.stop, [this] { publish(); });
+  const ShutdownTimer shutdown_timer(*config_.stop, [this] { publish(); });
   nvtx::name_thread("launchbench main");
   show_progress("calibrating");
   survey();
   check_contention();
   run_schedule(
-      measurements_, options_, [this](std::size_t index) { return repeat(index); }, ledger_);
+      measurements_, options_, [this](std::size_t index) { return repeat(index); }, result_log_);
   check_contention();
   return publish();
 }
@@ -80,11 +80,11 @@ void Session::survey() {
 }
 
 void Session::look_at_gpu(const std::function<void()>& look) {
-  if (header_.survey.unmeasurable || ledger_.stopped()) return;
+  if (header_.survey.unmeasurable || result_log_.stopped()) return;
   try {
     look();
   } catch (const std::exception& error) {
-    ledger_.stop(fmt::format("the GPU became unusable ({})", error.what()));
+    result_log_.stop(fmt::format("the GPU became unusable ({})", error.what()));
   }
 }
 
@@ -113,7 +113,7 @@ bool Session::contention_is_due() {
 
 void Session::note_signal() {
   if (const int number = config_.stop->signal(); number != 0) {
-    ledger_.stop(fmt::format("signal {} ({}) stopped the run", number, strsignal(number)));
+    result_log_.stop(fmt::format("signal {} ({}) stopped the run", number, strsignal(number)));
   }
 }
 
@@ -121,7 +121,7 @@ Outcome Session::run_body(std::size_t index) {
   // Repetitions are interleaved at random, so each takes its seed from its own place.
   MeterConfig config = config_;
   const std::string& name = measurements_[index].name;
-  std::vector<std::uint32_t> place{header_.seed, ledger_.repetitions_of(index)};
+  std::vector<std::uint32_t> place{header_.seed, result_log_.repetitions_of(index)};
   place.insert(place.end(), name.begin(), name.end());
   std::seed_seq seeds(place.begin(), place.end());
   config.settings.seed = std::mt19937(seeds)();
@@ -143,7 +143,7 @@ Outcome Session::run_body(std::size_t index) {
 
 Session::Repetition Session::take(std::size_t index) {
   const std::string& name = measurements_[index].name;
-  look_at_gpu([&] { watch_.before_repetition(); });
+  look_at_gpu([&] { disturbance_log_.before_repetition(); });
   Repetition taken;
   {
     const nvtx::Range range(name, nvtx::Range::Kind::measurement);
@@ -154,11 +154,11 @@ Session::Repetition Session::take(std::size_t index) {
       if (taken.outcome.status != Status::failed) {
         taken.outcome = {.name = name, .status = Status::failed, .reason = *error};
       }
-      ledger_.stop(fmt::format("{} killed the CUDA context ({})", name, *error));
+      result_log_.stop(fmt::format("{} killed the CUDA context ({})", name, *error));
     }
     taken.spent = Clock::now() - begin;
   }
-  look_at_gpu([&] { taken.sighting = watch_.after_repetition(); });
+  look_at_gpu([&] { taken.disturbances = disturbance_log_.after_repetition(); });
   return taken;
 }
 
@@ -168,12 +168,12 @@ Session::Repetition Session::take_undisturbed(std::size_t index) {
     const std::size_t facts = config_.calibration->count();
     Repetition taken = take(index);
     if (tries > 1) spent_on_retakes_ += taken.spent;
-    if (!taken.sighting.neighbour && !taken.sighting.paused) return taken;
+    if (!taken.disturbances.neighbour && !taken.disturbances.paused) return taken;
     config_.calibration->forget_since(facts, typeid(Readings));
     // Beside a neighbour that stays, studying an operation again would only take time.
-    if (!taken.sighting.neighbour_remains)
+    if (!taken.disturbances.neighbour_remains)
       config_.calibration->forget_since(facts, typeid(Behaviour));
-    if (taken.sighting.neighbour_remains || tries == tries_at_a_sample ||
+    if (taken.disturbances.neighbour_remains || tries == tries_at_a_sample ||
         spent_on_retakes_ > std::chrono::seconds(10) || config_.stop->requested()) {
       return taken;
     }
@@ -184,7 +184,7 @@ std::optional<RowTime> Session::repeat(std::size_t index) {
   ++steps_done_;
   note_signal();
   if (contention_is_due()) check_contention();
-  if (!ledger_.wants(index)) return std::nullopt;
+  if (!result_log_.wants(index)) return std::nullopt;
   show_progress(fmt::format("[{}/{}] {}", steps_done_, steps_, measurements_[index].name));
   Repetition taken;
   try {
@@ -192,15 +192,15 @@ std::optional<RowTime> Session::repeat(std::size_t index) {
   } catch (const Stopped&) {
     return std::nullopt;
   }
-  // Before the ledger has it, so that the backstop can't save a figure without its mark.
-  watch_.keep(index, taken.sighting, taken.outcome.status);
-  if (!ledger_.add_repetition(index, taken.outcome, taken.spent)) return std::nullopt;
+  // Before the log has it, so that the shutdown timer can't save a figure without its mark.
+  disturbance_log_.keep(index, taken.disturbances, taken.outcome.status);
+  if (!result_log_.add_repetition(index, taken.outcome, taken.spent)) return std::nullopt;
   return row_time(taken.outcome.readings, taken.spent);
 }
 
-Json Session::document(Ledger::Snapshot& results) const {
+Json Session::document(ResultLog::Snapshot& results) const {
   RunHeader header = header_;
-  watch_.report(results.outcomes, header);
+  disturbance_log_.report(results.outcomes, header);
   header.duration = Clock::now() - begin_;
   header.stopped_by = results.stopped_by;
   Json context = context_;
@@ -228,7 +228,7 @@ int Session::publish() {
   }
   note_signal();
   signals_.handlers.put_off_exit(true);
-  Ledger::Snapshot results = ledger_.snapshot();
+  ResultLog::Snapshot results = result_log_.snapshot();
   const Json whole = document(results);
   bool failed = results.stopped_by ||
                 std::ranges::count(results.outcomes, Status::failed, &Outcome::status) > 0;

@@ -8,9 +8,9 @@
 
 #include "app/options.hpp"
 #include "app/platform.hpp"
-#include "app/session/ledger.hpp"
+#include "app/session/disturbance_log.hpp"
+#include "app/session/result_log.hpp"
 #include "app/session/schedule.hpp"
-#include "app/session/watch.hpp"
 #include "os/output_file.hpp"
 #include "os/signals.hpp"
 
@@ -35,7 +35,7 @@ class Session {
   struct Repetition {
     Outcome outcome;
     Duration spent{};
-    Sighting sighting{};
+    Disturbances disturbances{};
   };
 
   void survey();
@@ -50,8 +50,8 @@ class Session {
   Outcome run_body(std::size_t index);
   void note_signal();
   // Marks what was disturbed in `results` too.
-  [[nodiscard]] Json document(Ledger::Snapshot& results) const;
-  // Prints and saves, once, from whichever of the main thread and the backstop comes first.
+  [[nodiscard]] Json document(ResultLog::Snapshot& results) const;
+  // Prints and saves, once, from whichever of the main thread and the shutdown timer comes first.
   int publish();
 
   const Options& options_;
@@ -61,8 +61,8 @@ class Session {
   MeterConfig config_;
   Json rank_;
   OutputFile* output_;
-  Ledger ledger_;
-  Watch watch_;
+  ResultLog result_log_;
+  DisturbanceLog disturbance_log_;
   Duration spent_on_retakes_{};
   Clock::time_point begin_ = Clock::now();
   Clock::time_point contention_checked_;
@@ -71,7 +71,7 @@ class Session {
   std::size_t steps_done_ = 0;
   std::size_t steps_ = 0;
 
-  std::mutex mutex_;  // guards what follows against the backstop
+  std::mutex mutex_;  // guards what follows against the shutdown timer
   Json context_;
   bool surveyed_ = false;
   RunHeader header_;

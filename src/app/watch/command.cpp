@@ -69,7 +69,8 @@ void follow(const WatchOptions& options, WatchedProgram& program, Processes& pro
   const auto is_over = [&] {
     return options.length && Clock::now() >= program.start() + options.skip + *options.length;
   };
-  for (auto due = program.start() + period; !program.wait(std::chrono::milliseconds(20)) && !is_over();) {
+  for (auto due = program.start() + period;
+       !program.wait(std::chrono::milliseconds(20)) && !is_over();) {
     processes.finish_those_that_ended();
     unwatchable.look_among_descendants();
     if (Clock::now() < due) continue;

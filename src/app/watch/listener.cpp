@@ -25,7 +25,8 @@ void map_records(RecordedProcess& process, const Descriptor& memory) {
   }
   process.failure = "it has the recorder of another version of launchbench";
   if (status.st_size != sizeof(Shared)) return;
-  void* address = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
+  void* address =
+      mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
   if (address == MAP_FAILED) {
     process.failure = fmt::format("its records could not be mapped ({})", std::strerror(errno));
     return;
@@ -56,7 +57,8 @@ std::optional<RecordedProcess> read_greeting(int link, int pid) {
     if (!word.empty()) process.command.push_back(word);
   }
   int memory = -1;
-  if (const cmsghdr* header = CMSG_FIRSTHDR(&message); header != nullptr && header->cmsg_type == SCM_RIGHTS) {
+  if (const cmsghdr* header = CMSG_FIRSTHDR(&message);
+      header != nullptr && header->cmsg_type == SCM_RIGHTS) {
     std::memcpy(&memory, CMSG_DATA(header), sizeof memory);
   }
   map_records(process, Descriptor(memory));
@@ -91,7 +93,8 @@ std::vector<RecordedProcess> Listener::receive(int patience_ms) {
   while (Descriptor link{accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
     ucred peer{};
     socklen_t size = sizeof peer;
-    if (getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid()) {
+    if (getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+        peer.uid == geteuid()) {
       connections_.push_back({std::move(link), peer.pid});
     }
   }

@@ -14,7 +14,8 @@ namespace {
 // The same stretch of time, counted from `delay` later.
 watch::Window shifted(watch::Window window, std::chrono::nanoseconds delay) {
   constexpr std::chrono::nanoseconds zero{0};
-  if (window.length) *window.length = std::max(zero, *window.length - std::max(zero, delay - window.skip));
+  if (window.length)
+    *window.length = std::max(zero, *window.length - std::max(zero, delay - window.skip));
   window.skip = std::max(zero, window.skip - delay);
   return window;
 }

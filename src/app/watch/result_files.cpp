@@ -55,8 +55,9 @@ std::map<std::string, ResultFiles::Group> ResultFiles::by_file(
   for (const watch::Entry& entry : entries) {
     // Where each rank has a watcher, only its own rank is sure to differ from the others'.
     const Json& of_process = entry.json.at("rank");
-    const int rank = of_process.is_null() || (rank_ && rank_->size > 1) ? rank_.value_or(Rank{}).rank
-                                                                        : of_process.get<int>();
+    const int rank = of_process.is_null() || (rank_ && rank_->size > 1)
+                         ? rank_.value_or(Rank{}).rank
+                         : of_process.get<int>();
     groups[expand_output_name(pattern_, entry.gpu, rank, began_)].push_back(&entry);
   }
   return groups;
@@ -67,7 +68,8 @@ Json ResultFiles::document(const Group& group, const std::optional<std::string>&
   header.duration = Clock::now() - start_;
   header.stopped_by = stopped_by;
   // A program's arguments may hold anything.
-  header.command = options_.anonymize ? std::vector<std::string>{"launchbench", "watch"} : options_.command;
+  header.command =
+      options_.anonymize ? std::vector<std::string>{"launchbench", "watch"} : options_.command;
   std::vector<Json> entries;
   for (const watch::Entry* entry : group) {
     entries.push_back(entry->json);
@@ -125,7 +127,9 @@ std::string ResultFiles::finish(const std::vector<watch::Entry>& entries,
   std::string lines;
   for (const std::string& each : warnings) lines += "launchbench: warning: " + each + "\n";
   if (stopped_by) lines += "launchbench: incomplete: " + *stopped_by + "\n";
-  return names.empty() ? lines : lines + fmt::format("The full report: {} report{}\n", launchplot_command(), names);
+  return names.empty()
+             ? lines
+             : lines + fmt::format("The full report: {} report{}\n", launchplot_command(), names);
 }
 
 }  // namespace launchbench

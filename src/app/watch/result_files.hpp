@@ -28,8 +28,10 @@ class ResultFiles {
  private:
   using Group = std::vector<const watch::Entry*>;
 
-  [[nodiscard]] std::map<std::string, Group> by_file(const std::vector<watch::Entry>& entries) const;
-  [[nodiscard]] Json document(const Group& group, const std::optional<std::string>& stopped_by) const;
+  [[nodiscard]] std::map<std::string, Group> by_file(
+      const std::vector<watch::Entry>& entries) const;
+  [[nodiscard]] Json document(const Group& group,
+                              const std::optional<std::string>& stopped_by) const;
   bool write(const std::string& name, const Json& document, bool is_final);
 
   const WatchOptions& options_;

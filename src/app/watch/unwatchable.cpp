@@ -71,12 +71,14 @@ void Unwatchable::look_among_descendants() {
   due_ = now + std::min<Clock::duration>((now - start_) / 8, std::chrono::seconds(5));
   std::vector<int> processes = descendants_of(pid_);
   processes.push_back(pid_);
-  std::erase_if(settled_, [&](const auto& each) { return std::ranges::count(processes, each.first) == 0; });
+  std::erase_if(settled_,
+                [&](const auto& each) { return std::ranges::count(processes, each.first) == 0; });
   for (const int pid : processes) {
     std::error_code error;
     const auto executable = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), error);
     // launchbench's own measurements leave the recorder on purpose.
-    if (error || settled_[pid] == executable || executable.filename().string().starts_with("launchbench")) {
+    if (error || settled_[pid] == executable ||
+        executable.filename().string().starts_with("launchbench")) {
       continue;
     }
     std::ostringstream maps;
@@ -86,9 +88,10 @@ void Unwatchable::look_among_descendants() {
     } else if (maps.view().find("/libcuda.so") != std::string::npos) {
       settled_[pid] = executable;
       tell(fmt::format("{} (process {})", executable.filename().string(), pid),
-           obstacle_in(executable).value_or(
-               fmt::format("its environment was cleared. It needs LD_PRELOAD and {} passed on",
-                           recorder::watcher_variable)));
+           obstacle_in(executable)
+               .value_or(
+                   fmt::format("its environment was cleared. It needs LD_PRELOAD and {} passed on",
+                               recorder::watcher_variable)));
     }
   }
 }
@@ -101,8 +104,9 @@ std::string Unwatchable::explain_no_work(bool any_reached_the_driver, bool has_a
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     text += ". There is no driver: the NVIDIA driver's libcuda.so.1 was not found";
   } else if (!has_found_one_) {
-    text += ". If there was some, it came from a program that can't be watched: one that is "
-            "statically linked or setuid, or that was started with its environment cleared";
+    text +=
+        ". If there was some, it came from a program that can't be watched: one that is "
+        "statically linked or setuid, or that was started with its environment cleared";
   }
   return text;
 }

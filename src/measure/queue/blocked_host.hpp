@@ -8,7 +8,7 @@
 
 namespace launchbench {
 
-// What a StallWatcher does for a thread that is blocked behind a gate: marks the trace, and opens.
+// What a StallDetector does for a thread that is blocked behind a gate: marks the trace, and opens.
 inline std::function<void()> freeing_the_host(std::function<void()> open) {
   return [open = std::move(open)] {
     nvtx::name_thread("launchbench watcher");

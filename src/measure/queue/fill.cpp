@@ -69,7 +69,7 @@ bool agree(const std::vector<Fill>& trials) {
 
 Fill fill(HeldQueue& queue, const Stop& stop, std::size_t cap, std::size_t calls_past_limit,
           Duration patience) {
-  const Duration longest_fill = 730ms - patience;  // leaves the watcher time before the deadline
+  const Duration longest_fill = 730ms - patience;  // leaves the detector time before the deadline
 
   Fill result;
   bool was_cut_short = false;
@@ -79,19 +79,19 @@ Fill fill(HeldQueue& queue, const Stop& stop, std::size_t cap, std::size_t calls
     const nvtx::Range range("fill");
     queue.shut();
     const auto deadline = Clock::now() + longest_fill;
-    StallWatcher watcher(patience, stop, freeing_the_host([&] { queue.open(); }));
-    while (calls.size() < cap && !watcher.has_stalled() && Clock::now() < deadline) {
+    StallDetector detector(patience, stop, freeing_the_host([&] { queue.open(); }));
+    while (calls.size() < cap && !detector.has_stalled() && Clock::now() < deadline) {
       calls.push_back(queue.submit(calls.size()));
-      watcher.advance();
+      detector.advance();
     }
-    // The watcher's thread is joined only after these, so that they follow without a pause.
+    // The detector's thread is joined only after these, so that they follow without a pause.
     const std::size_t end =
-        watcher.has_stalled() ? std::min(cap, calls.size() + calls_past_limit) : 0;
+        detector.has_stalled() ? std::min(cap, calls.size() + calls_past_limit) : 0;
     while (calls.size() < end && !stop.requested()) calls.push_back(queue.submit(calls.size()));
-    const auto stalled_at = watcher.finish();
+    const auto stalled_at = detector.finish();
     result.depth = stalled_at.value_or(calls.size());
     result.blocked = result.depth < calls.size();
-    was_cut_short = !result.blocked && calls.size() < cap && watcher.saw_a_pause();
+    was_cut_short = !result.blocked && calls.size() < cap && detector.saw_a_pause();
     queue.open();
   }
   const nvtx::Range range("drain");

@@ -89,7 +89,7 @@ void Gate::finish() {
 }
 
 bool Gate::blocks(const std::function<void()>& call, Duration patience) {
-  StallWatcher watcher(patience, *state_->stop, freeing_the_host([this] { open(); }));
+  StallDetector detector(patience, *state_->stop, freeing_the_host([this] { open(); }));
   try {
     call();
   } catch (...) {
@@ -97,7 +97,7 @@ bool Gate::blocks(const std::function<void()>& call, Duration patience) {
     throw;
   }
   const bool blocked = !is_shut();
-  watcher.finish();
+  detector.finish();
   finish();
   return blocked;
 }

@@ -11,8 +11,8 @@
 
 namespace launchbench {
 
-// What has been measured so far. The backstop's thread may read it in the middle of a run.
-class Ledger {
+// What has been measured so far. The shutdown timer's thread may read it in the middle of a run.
+class ResultLog {
  public:
   struct Snapshot {
     std::vector<Outcome> outcomes;
@@ -21,7 +21,7 @@ class Ledger {
   };
 
   // With `keeps_budgets`, the user left the number of repetitions open, so a timing may have fewer.
-  Ledger(const std::vector<Measurement>& measurements, bool keeps_budgets);
+  ResultLog(const std::vector<Measurement>& measurements, bool keeps_budgets);
 
   // False once the measurement has failed, been skipped, spent its budget or become precise enough,
   // or the run has been stopped.

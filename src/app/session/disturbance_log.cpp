@@ -1,4 +1,4 @@
-#include "app/session/watch.hpp"
+#include "app/session/disturbance_log.hpp"
 
 #include <algorithm>
 
@@ -14,43 +14,43 @@ bool depends_on_clocks(const Readings& readings) {
 
 }  // namespace
 
-Watch::Watch(Platform& platform, std::size_t measurements)
+DisturbanceLog::DisturbanceLog(Platform& platform, std::size_t measurements)
     : platform_(platform), kept_(measurements) {}
 
-void Watch::glance() {
-  const Glance seen = platform_.glance();
-  glanced_ = Clock::now();
+void DisturbanceLog::check_gpu() {
+  const GpuCheck seen = platform_.check_gpu();
+  checked_ = Clock::now();
   neighbour_is_there_ = seen.neighbour;
   const std::scoped_lock lock(mutex_);
   saw_a_neighbour_ = saw_a_neighbour_ || seen.neighbour;
   if (seen.clocks) clocks_.add(*seen.clocks);
 }
 
-void Watch::before_repetition() {
+void DisturbanceLog::before_repetition() {
   pauses_.was_paused();  // one between repetitions touched nothing
-  // Usually the glance that ended the last repetition serves for this one too.
-  if (Clock::now() - glanced_ > std::chrono::milliseconds(5)) glance();
+  // Usually the check that ended the last repetition serves for this one too.
+  if (Clock::now() - checked_ > std::chrono::milliseconds(5)) check_gpu();
   current_ = {.neighbour = neighbour_is_there_,
               .first_reading = std::max<std::size_t>(clocks_.size(), 1) - 1,
               .last_reading = clocks_.size()};
 }
 
-Sighting Watch::after_repetition() {
+Disturbances DisturbanceLog::after_repetition() {
   current_.paused = pauses_.was_paused();
-  glance();
+  check_gpu();
   current_.neighbour = current_.neighbour || neighbour_is_there_;
   current_.neighbour_remains = neighbour_is_there_;
   return current_;
 }
 
-void Watch::keep(std::size_t index, const Sighting& sighting, Status status) {
+void DisturbanceLog::keep(std::size_t index, const Disturbances& disturbances, Status status) {
   const std::scoped_lock lock(mutex_);
   // A failure replaces the earlier repetitions, so what disturbed those does not excuse it.
   if (status == Status::failed) kept_.at(index).clear();
-  if (status != Status::skipped) kept_.at(index).push_back(sighting);
+  if (status != Status::skipped) kept_.at(index).push_back(disturbances);
 }
 
-void Watch::report(std::vector<Outcome>& outcomes, RunHeader& header) const {
+void DisturbanceLog::report(std::vector<Outcome>& outcomes, RunHeader& header) const {
   const std::scoped_lock lock(mutex_);
   header.contention.keep_worst(
       {.gpu_time_sliced = saw_a_neighbour_, .throttled_by = clocks_.throttled_by()});
@@ -64,7 +64,7 @@ void Watch::report(std::vector<Outcome>& outcomes, RunHeader& header) const {
     bool neighbour = false;
     bool paused = false;
     bool clocks = false;
-    for (const Sighting& each : kept_.at(index)) {
+    for (const Disturbances& each : kept_.at(index)) {
       neighbour = neighbour || each.neighbour;
       paused = paused || each.paused;
       clocks = clocks || had_moved(each.first_reading) || had_moved(each.last_reading);

@@ -13,7 +13,7 @@
 namespace launchbench {
 
 // What was seen at the two ends of one repetition.
-struct Sighting {
+struct Disturbances {
   bool neighbour = false;
   bool paused = false;
   bool neighbour_remains = false;
@@ -23,33 +23,33 @@ struct Sighting {
 };
 
 // It looks only between repetitions, so it takes no lock and no CPU while anything is timed.
-// The backstop's thread may call report() in the middle of a run.
-class Watch {
+// The shutdown timer's thread may call report() in the middle of a run.
+class DisturbanceLog {
  public:
-  Watch(Platform& platform, std::size_t measurements);
+  DisturbanceLog(Platform& platform, std::size_t measurements);
 
   // Each throws if the GPU has become unusable.
   void before_repetition();
-  Sighting after_repetition();
+  Disturbances after_repetition();
 
   // For a repetition whose outcome stands.
-  void keep(std::size_t index, const Sighting& sighting, Status status);
+  void keep(std::size_t index, const Disturbances& disturbances, Status status);
   // Marks the outcomes, which are in the order of the measurements, and fills in the header.
   void report(std::vector<Outcome>& outcomes, RunHeader& header) const;
 
  private:
-  void glance();
+  void check_gpu();
 
   Platform& platform_;
   PauseDetector pauses_;
-  Sighting current_;
-  Clock::time_point glanced_;
+  Disturbances current_;
+  Clock::time_point checked_;
   bool neighbour_is_there_ = false;
 
   mutable std::mutex mutex_;  // guards what follows
   bool saw_a_neighbour_ = false;
   ClockLog clocks_;
-  std::vector<std::vector<Sighting>> kept_;
+  std::vector<std::vector<Disturbances>> kept_;
 };
 
 }  // namespace launchbench

@@ -1,4 +1,4 @@
-#include "app/session/ledger.hpp"
+#include "app/session/result_log.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -33,7 +33,7 @@ bool is_precise_enough(const Readings& readings, int repetitions) {
 
 }  // namespace
 
-Ledger::Ledger(const std::vector<Measurement>& measurements, bool keeps_budgets) {
+ResultLog::ResultLog(const std::vector<Measurement>& measurements, bool keeps_budgets) {
   for (const Measurement& each : measurements) {
     entries_.push_back({.outcome = {.name = each.name, .provenance = each.provenance},
                         .budget = keeps_budgets ? each.budget : std::nullopt,
@@ -42,17 +42,17 @@ Ledger::Ledger(const std::vector<Measurement>& measurements, bool keeps_budgets)
   }
 }
 
-bool Ledger::wants(std::size_t index) const {
+bool ResultLog::wants(std::size_t index) const {
   const std::scoped_lock lock(mutex_);
   return !stopped_by_ && !entries_.at(index).has_ended;
 }
 
-std::uint32_t Ledger::repetitions_of(std::size_t index) const {
+std::uint32_t ResultLog::repetitions_of(std::size_t index) const {
   const std::scoped_lock lock(mutex_);
   return static_cast<std::uint32_t>(entries_.at(index).repetitions);
 }
 
-bool Ledger::add_repetition(std::size_t index, Outcome repetition, Duration spent) {
+bool ResultLog::add_repetition(std::size_t index, Outcome repetition, Duration spent) {
   const std::scoped_lock lock(mutex_);
   Entry& entry = entries_.at(index);
   Outcome& outcome = entry.outcome;
@@ -84,22 +84,22 @@ bool Ledger::add_repetition(std::size_t index, Outcome repetition, Duration spen
   return false;
 }
 
-void Ledger::add_row(std::size_t index, Json row) {
+void ResultLog::add_row(std::size_t index, Json row) {
   const std::scoped_lock lock(mutex_);
   entries_.at(index).rows.push_back(std::move(row));
 }
 
-void Ledger::stop(const std::string& cause) {
+void ResultLog::stop(const std::string& cause) {
   const std::scoped_lock lock(mutex_);
   if (!stopped_by_) stopped_by_ = cause;
 }
 
-bool Ledger::stopped() const {
+bool ResultLog::stopped() const {
   const std::scoped_lock lock(mutex_);
   return stopped_by_.has_value();
 }
 
-Ledger::Snapshot Ledger::snapshot() const {
+ResultLog::Snapshot ResultLog::snapshot() const {
   const std::scoped_lock lock(mutex_);
   Snapshot snapshot{.outcomes = {}, .rows = {}, .stopped_by = stopped_by_};
   for (const Entry& entry : entries_) {
