@@ -50,14 +50,14 @@ Duration Calibration::timer_step() {
               [&] { return measure_timer_step(borrowed_.value_or(cudaStreamLegacy)); });
 }
 
-Duration Calibration::clock_read() {
-  return once("clock read", [] {
-    return median_of(1001, [] {
-      const auto before = Clock::now();
-      return Clock::now() - before;
-    });
+Duration time_clock_read() {
+  return median_of(1001, [] {
+    const auto before = Clock::now();
+    return Clock::now() - before;
   });
 }
+
+Duration Calibration::clock_read() { return once("clock read", time_clock_read); }
 
 Duration Calibration::event_pair() {
   return once("event pair", [&] {

@@ -65,4 +65,7 @@ class Calibration {
   std::vector<std::pair<int, std::string>> learned_;
 };
 
+// What reading the host's clock takes. It needs no GPU.
+Duration time_clock_read();
+
 }  // namespace launchbench

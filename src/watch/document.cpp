@@ -46,7 +46,7 @@ RunHeader header_for(const Entry& entry) {
                          {"confidential_computing", or_null(installed.second)},
                          {"environment", launch_environment()}},
                 .calibration = {{"asynchronous", entry.is_asynchronous},
-                                {"clock_read_ns", Calibration().clock_read().count()},
+                                {"clock_read_ns", time_clock_read().count()},
                                 {"timer_step_ns", nullptr},
                                 {"offset_uncertainty_ns", nullptr},
                                 {"event_pair_ns", nullptr}},

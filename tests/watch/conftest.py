@@ -29,7 +29,7 @@ class Watcher:
         self.out = launchbench.out
         self.env = {
             "LD_LIBRARY_PATH": str(build / "mock"),
-            "PYTHONPATH": f"{build / 'mock/site-packages'}:{build / 'python'}",
+            "PYTHONPATH": f"{build / 'python'}:{build / 'mock/site-packages'}",
         }
 
     def script(self, source, name="train.py"):

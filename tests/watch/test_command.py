@@ -34,8 +34,12 @@ def test_a_program_that_links_to_the_driver(watcher, folders):
 
 
 def test_the_watcher_itself_does_not_load_the_driver(watcher):
-    source = "cuda.start(); steps(9); print(open(f'/proc/{os.getppid()}/maps').read())"
-    maps = watcher.run(watcher.script(source)).stdout
+    source = """
+        cuda.start(); steps(9)
+        while not os.path.exists("out.json"): time.sleep(0.01)
+        print(open(f"/proc/{os.getppid()}/maps").read())
+    """
+    maps = watcher.run(watcher.script(source), "--every", "0.05").stdout
     assert "launchbench" in maps
     assert "libcuda.so" not in maps
 
@@ -103,7 +107,7 @@ def test_a_rank_with_its_own_watcher_has_its_own_file(watcher, validate):
 def test_every_prints_a_line_and_renews_the_file(watcher, validate, wait_for):
     source = "cuda.start(); steps(20); input(); steps(20)"
     process = watcher.start(watcher.script(source), "--every", "0.05")
-    assert "train.py" in process.stderr.readline()
+    assert "GPU busy" in process.stderr.readline()
     wait_for(lambda: watcher.entries()[0]["launches"] == 100)
     so_far = watcher.launchbench.read(watcher.out)
     validate(so_far.document)
