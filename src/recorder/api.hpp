@@ -12,6 +12,7 @@ namespace launchbench::recorder {
 enum class Feature : std::uint8_t {
   calls,
   stacks,
+  times,       // of launches. Other calls always have theirs.
   samples,     // of launches behind short gates, and of pauses
   no_samples,  // which overrules that
 };

@@ -105,7 +105,7 @@ unsigned flags_of(const Call& call, const Arguments& arguments, Record& record) 
 // Python, which is waiting for it. So its calls get that thread's stack.
 Id borrowed_stack(Thread& thread, const Thread& lead, const Record& record) {
   const std::int64_t last_call = thread.last_call_end.load(std::memory_order_relaxed);
-  const bool is_same_errand = lead.last_call_end < last_call && process.now() - last_call < 200'000;
+  const bool is_same_errand = process.launcher == &thread && process.now() - last_call < 200'000;
   if (thread.borrowed == 0 || !is_same_errand || record.has(flag::waits)) {
     thread.borrowed = other_python_stack(lead.python_state);
   }
@@ -115,7 +115,10 @@ Id borrowed_stack(Thread& thread, const Thread& lead, const Record& record) {
 void take_stack(Thread& thread, Record& record) {
   const Word state = own_python_state();
   thread.python_state.store(state, std::memory_order_relaxed);
-  record.stack = own_python_stack(state);
+  constexpr Word records_in_a_period = 1U << 14U;
+  const Word period = thread.ring->written.load(std::memory_order_relaxed) / records_in_a_period;
+  record.stack =
+      is_launch(record.kind) ? recent_python_stack(state, period) : own_python_stack(state);
   if (record.stack != 0 && !thread.is_autograds) return;
   const Thread* lead = process.lead.load(std::memory_order_relaxed);
   const bool can_borrow = lead != nullptr && lead != &thread && lead->python_state != 0;
@@ -209,12 +212,15 @@ CUresult record_call(const Slot& slot, const Arguments& arguments) {
     process.shared().cost_ns += static_cast<Word>(took) * timed_one_in;
   }
 
+  // Reading the clock twice is a third of what a launch's record costs.
+  const bool needs_end = !is_launch(record.kind) || process.wants(Feature::samples);
+  const bool needs_begin =
+      needs_end || process.wants(Feature::times) || record.has(flag::borrowed_stack);
   const auto call = [&] {
-    record.begin = clock.now();
+    record.begin =
+        needs_begin ? clock.now() : thread->last_call_end.load(std::memory_order_relaxed);
     const CUresult result = slot.forward(arguments);
-    // Only the watcher asks how long a launch took.
-    record.end =
-        is_launch(record.kind) && !process.wants(Feature::samples) ? record.begin : clock.now();
+    record.end = needs_end ? clock.now() : record.begin;
     return result;
   };
   CUresult result = CUDA_SUCCESS;

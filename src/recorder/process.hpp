@@ -106,7 +106,7 @@ struct Process {
   void report(unsigned trouble) const { shared().troubles |= trouble; }
 
   std::atomic<Shared*> memory;
-  std::array<std::atomic<int>, 4> wanted;
+  std::array<std::atomic<int>, 5> wanted;
   std::atomic<int> open_captures;
   std::atomic<std::uint32_t> destructions;
   std::atomic<bool> is_holding;

@@ -35,10 +35,12 @@ def test_a_p99_needs_a_hundred_samples(synthetic):
 
 def test_conclusions_families_and_axes_are_in_the_file(synthetic):
     results = synthetic.measure(".", "--seed=7", env={"SYNTHETIC_CPU_PERCENT": "45"}).results
+    texts = [each.pop("text") for each in results.document["findings"]]
     assert results.document["findings"] == [
         {"code": "launch_cost", "figures": {"call_ns": 2004.5}},
         {"code": "queue_size", "figures": {"depth": 37, "at_least": False}},
     ]
+    assert texts[0] == "A launch costs the host 2.00 µs."
     assert {"code": "busy_host", "figures": {"cpu_share": 0.45}} in results.own["warning_codes"]
     assert len(results.own["warning_codes"]) == len(results.own["warnings"])
     titles = [family["title"] for family in results.document["families"]]

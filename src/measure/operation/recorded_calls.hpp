@@ -39,6 +39,7 @@ class RecordedCalls {
   Subject& subject_;
   Recording& recording_ = subject_.meter.recording();
   Wanted wanted_{recorder::Feature::calls};
+  Wanted timed_{recorder::Feature::times};
   std::vector<Window> windows_;
   std::int64_t blocked_until_ = 0;
 };

@@ -32,6 +32,13 @@ class Interpreter {
     return known != 0 ? known : remember(hash, name_frames({running.data(), count}));
   }
 
+  Word hash_of_addresses(Word state, Word hash) {
+    for_each_frame(state, [&](Word code, Word instruction) {
+      hash = (std::rotl(hash, 13) ^ code ^ (instruction << 20U)) * 0x2545'f491U;
+    });
+    return mix(hash, 6);
+  }
+
  private:
   Word word(Word address) { return memory_.template read<Word>(address); }
   int integer(Word address) { return memory_.template read<std::int32_t>(address); }
@@ -156,8 +163,15 @@ class Interpreter {
 
 }  // namespace
 
-Id own_python_stack(Word state) {
+[[gnu::noinline]] Id own_python_stack(Word state) {
   return state != 0 ? Interpreter<DirectMemory>().stack_of(state) : 0;
+}
+
+Id recent_python_stack(Word state, Word period) {
+  if (state == 0) return 0;
+  const Word hash = Interpreter<DirectMemory>().hash_of_addresses(state, period);
+  const Id known = recall(hash);
+  return known != 0 ? known : remember(hash, own_python_stack(state));
 }
 
 Id other_python_stack(Word state) {

@@ -15,6 +15,8 @@ inline Word own_python_state() {
 // These give 0 for a state of 0, and for a thread with no frames.
 Id own_python_stack(Word state);
 Id other_python_stack(Word state);
+// The same, and quicker: within one period it trusts that no code has taken another's address.
+Id recent_python_stack(Word state, Word period);
 
 // Whether that thread's interpreter is collecting garbage.
 bool is_collecting(Word state);
