@@ -30,6 +30,11 @@ PROBE = """<!DOCTYPE html>
         return range.getClientRects().length > 1;
       }).map(word => word[0])),
     text: page.body.innerText,
+    flameWidths: [false, true].map(clicked => {
+      const boxes = [...page.querySelectorAll('.flame div')].slice(0, 6);
+      if (clicked) boxes[3]?.focus();
+      return boxes.map(box => Math.round(100 * box.offsetWidth / boxes[0].offsetWidth));
+    }),
   })"></iframe><pre></pre>"""
 
 
@@ -62,6 +67,13 @@ def test_the_depth_laws_figures_keep_their_words_whole(browser, report, write, t
     seen = probe(browser, tmp_path / "out" / "index.html", tmp_path)
     assert "crossover_bytes: 2435 B" in seen["text"]
     assert (seen["brokenWords"], seen["overflow"]) == ([], 0)
+
+
+def test_a_click_widens_a_box_of_a_flame_graph(browser, report, watched, write, tmp_path):
+    report(write("a.json", watched.file(watched.entry(folder="/long" * 60) | {"over_time": []})))
+    seen = probe(browser, tmp_path / "out" / "index.html", tmp_path)
+    assert seen["flameWidths"] == [[100, 100, 25, 25, 25, 25], [100, 100, 0, 100, 0, 0]]
+    assert (seen["overflow"], seen["deadLinks"]) == (0, 0)
 
 
 def test_the_page_renders_alone_and_offline(browser, whole_report, tmp_path):
