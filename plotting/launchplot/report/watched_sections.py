@@ -58,7 +58,7 @@ def _section(process: Process) -> Section:
         process.label,
         (),
         charts=[over_time],
-        tables=list(watched_tables.detail_tables(entry)),
+        tables=[*watched_tables.detail_tables(entry), watched_tables.figure_table(process)],
         leading_tables=[
             watched_tables.remedy_table(entry),
             watched_tables.account_table(entry),

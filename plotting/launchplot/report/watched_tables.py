@@ -6,10 +6,20 @@ from launchplot.chart_data.ranks import Process
 from launchplot.report.tables import Bar, Cell, Table
 from launchplot.results.watched import Place, Site, Watched
 from launchplot.timeline.output.evidence import STYLES, percent
-from launchplot.units import format_count, format_mean_count, format_time, format_value
+from launchplot.units import (
+    format_count,
+    format_interval,
+    format_mean_count,
+    format_time,
+    format_value,
+)
 
 _OPEN_ROWS = 12
 _CAUSES = {str(cause): look for cause, look in STYLES.items()}
+_MEANINGS = {cause: look.meaning for cause, look in _CAUSES.items()} | {
+    "tracer": "idle: watching holds the host up",
+    "unknown": "the real waits disagree with the estimates, or records are missing",
+}
 _TIMES = {"Host": "host_ns", "Launches": "launches", "Device": "device_ns", "GPU idle": "idle_ns"}
 
 
@@ -33,7 +43,7 @@ def account_table(entry: Watched) -> Table:
     rows = [
         [
             Cell(cause, "the limit" * (cause == entry.limit), "answer" * (cause == entry.limit)),
-            Cell(_CAUSES[cause].meaning if cause in _CAUSES else ""),
+            Cell(_MEANINGS.get(cause, "")),
             _time(entry.for_a_step(ns)),
             Cell(percent(ns, sum(entry.account.values())), style="number"),
             Cell("", style="bars", bars=[bar]),
@@ -41,7 +51,8 @@ def account_table(entry: Watched) -> Table:
         for (cause, ns), bar in zip(_causes(entry), _bars(entry), strict=True)
     ]
     title = f"Where the GPU's time goes, {entry.scope}"
-    return Table(("Cause", "Meaning", "Time", "Share", ""), rows, title)
+    note = "Some launches were timed as samples, so the GPU's times here and below are estimates."
+    return Table(("Cause", "Meaning", "Time", "Share", ""), rows, title, note=note)
 
 
 def wait_tables(entry: Watched) -> Iterator[Table]:
@@ -65,7 +76,6 @@ def detail_tables(entry: Watched) -> Iterator[Table]:
     yield from _site_tables(entry, "Pauses of the host", entry.pauses, pauses, state)
     title, calls = "Calls that would break a graph's capture", {"Calls": "count"}
     yield from _site_tables(entry, title, entry.graph_blockers, calls, lambda site: site.call)
-    yield _figure_table(entry)
 
 
 def process_table(processes: Sequence[Process], straggler: Process | None) -> Table:
@@ -89,11 +99,14 @@ def process_table(processes: Sequence[Process], straggler: Process | None) -> Ta
     return Table(header, rows, note=note, key=[Bar(cause, _colour(cause)) for cause in causes])
 
 
-def _figure_table(entry: Watched) -> Table:
-    figures = entry.figures
+def figure_table(process: Process) -> Table:
+    figures, row = process.entry.figures, process.run.measurements.get(process.entry.row)
+    pace = row.metrics.get("pace") if row else None
     ends = [format_time(figures[k]) for k in ("device_low_ns", "device_high_ns") if k in figures]
+    intervals = {"pace_ns": format_interval(pace) if pace else "", "device_ns": " to ".join(ends)}
+    mark = "~" if pace and pace.unstable else ""
     spelt: Sequence[tuple[str, str, Callable[[float], str]]] = (
-        ("pace_ns", "Time for a step", format_time),
+        ("pace_ns", "Time for a step", lambda ns: mark + format_time(ns)),
         ("device_ns", "Device time for a step (estimate)", format_time),
         ("step_launches", "Launches in a step", format_mean_count),
         ("step_waits", "Waits in a step", format_mean_count),
@@ -114,7 +127,7 @@ def _figure_table(entry: Watched) -> Table:
         ("cost", "Share of the host's time that watching took (estimate)", "{:.1%}".format),
     )
     rows = [
-        [Cell(label), Cell(spell(figures[key]), " to ".join(ends) * (key == "device_ns"), "number")]
+        [Cell(label), Cell(spell(figures[key]), intervals.get(key, ""), "number")]
         for key, label, spell in spelt
         if key in figures
     ]

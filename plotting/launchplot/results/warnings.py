@@ -44,7 +44,10 @@ def run_warnings(runs: Sequence[Run], separator: str = " ") -> list[str]:
     """
     kinds: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
     for run in runs:
+        is_watched = run.watched and len(run.watched) >= len(run.measurements)
         for warning in run.warnings:
+            if is_watched and warning.code == "unstable_timings":
+                continue  # It asks for more repetitions, and a watched program has none.
             words = [value for value in warning.figures.values() if isinstance(value, str)]
             kinds[(warning.code or warning.sentence, *words)][run.source] = warning.sentence
     lines = []

@@ -6,6 +6,7 @@ Counts and times at a place are totals over `span_ns`, the steady part of the ru
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from launchplot.errors import InputError
 from launchplot.results.fields import Fields
 from launchplot.text import printable
 from launchplot.units import format_time
@@ -191,12 +192,14 @@ def _ranges(entry: Fields) -> dict[str, tuple[float, float]]:
 
 def _stack(fields: Fields, frames: Sequence[Place]) -> Stack:
     indices = fields.raw.get("frames")
-    if not isinstance(indices, list) or not all(
-        type(index) is int and 0 <= index < len(frames) for index in indices
-    ):
-        fields.refuse("frames", f"positions among the entry's {len(frames)} frames")
+    if not isinstance(indices, list):
+        fields.refuse("frames", "an array")
+    if not all(index in range(len(frames)) for index in indices):
+        raise InputError(
+            f"{fields.where} refers to a frame that is not among the {len(frames)} listed"
+        )
     figures = {key: fields.amount(key) for key in ("host_ns", "idle_ns", "launches")}
-    return Stack([frames[index] for index in indices], figures)
+    return Stack([frames[int(index)] for index in indices], figures)
 
 
 def _period(fields: Fields) -> Period:

@@ -52,6 +52,14 @@ def test_the_page_has_the_librarys_line_and_no_chart_of_the_ordinary_row(
     assert [each.stem for each in (tmp_path / "out").glob("*.svg")] == [f"{ANCHOR}-over-time"]
 
 
+def test_a_watched_run_is_not_told_to_take_more_repetitions(launchplot, watched, write):
+    result = watched.file(watched.entry())
+    result.header["warnings"] = ["Take more.", "The host is busy."]
+    result.header["warning_codes"] = [{"code": "unstable_timings"}, {"code": "busy_host"}]
+    [warning] = launchplot("export", write("a.json", result)).err.splitlines()
+    assert warning.endswith("The host is busy.")
+
+
 def test_start_up_has_no_pace(outline, watched, drawn):
     pace, busy, depth = outline(watched.file(watched.entry())).figure(f"{ANCHOR}-over-time").axes
     assert drawn.strokes(pace) == [[(3e9, 20e6), (6e9, 20e6)]]
@@ -185,7 +193,7 @@ def test_names_stay_text(launchplot, compare, report, watched, write, tmp_path):
         ({"lines": {}}, '"lines" must be an array'),
         ({"lines": [7]}, "lines[0] must be an object"),
         ({"wait_sites": [{"count": 1}]}, 'wait_sites[0]: "blocked_ns" is missing'),
-        ({"frames": []}, 'stacks[0]: "frames" must be positions among the entry\'s 0 frames'),
+        ({"frames": []}, "stacks[0] refers to a frame that is not among the 0 listed"),
         ({"step_ranges": {"launches": [2, 1]}}, '"launches" must be the least and the most'),
     ],
 )
