@@ -17,6 +17,7 @@ target_compile_definitions(unit_tests
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 
 add_subdirectory(mock)
+add_subdirectory(recorder)
 
 # The programs that the pytest suites in app/ and gpu/ drive.
 add_test_program(synthetic_bench programs/synthetic_bench.cpp)

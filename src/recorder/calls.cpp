@@ -46,14 +46,22 @@ Word size_of_launch(const Call& call, const Arguments& arguments) {
   return hash;
 }
 
-bool is_blocking(Thread& thread, CUstream stream) {
+unsigned flags_of_stream(Thread& thread, CUstream stream) {
+  const bool is_default = as_word(stream) <= per_thread_stream;
   Word& known = thread.streams[mix(0, as_word(stream)) % thread.streams.size()];
-  if ((known & ~Word{1}) != as_word(stream)) {
+  const bool is_new = !is_default && (known & ~Word{1}) != as_word(stream);
+  // A new stream's capture may have begun before the recorder was there to count it.
+  if ((is_new || process.open_captures.load(std::memory_order_relaxed) > 0) &&
+      is_capturing(stream)) {
+    return flag::captured;
+  }
+  if (is_new) {
     unsigned flags = CU_STREAM_NON_BLOCKING;
     driver.stream_flags(stream, &flags);
     known = as_word(stream) + ((flags & CU_STREAM_NON_BLOCKING) == 0 ? 1 : 0);
   }
-  return (known & 1U) != 0;
+  const bool is_blocking = is_default ? stream == CU_STREAM_PER_THREAD : (known & 1U) != 0;
+  return is_blocking ? flag::blocking_stream : 0;
 }
 
 void locate(Thread& thread, CUstream stream, Record& record) {
@@ -70,11 +78,7 @@ void locate(Thread& thread, CUstream stream, Record& record) {
   if (stream == nullptr) return;
   const bool is_default = as_word(stream) <= per_thread_stream;
   record.stream = as_word(stream) + (is_default ? as_word(context) : 0);
-  if (process.open_captures.load(std::memory_order_relaxed) > 0 && is_capturing(stream)) {
-    set(record, flag::captured);
-  } else if (is_default ? stream == CU_STREAM_PER_THREAD : is_blocking(thread, stream)) {
-    set(record, flag::blocking_stream);
-  }
+  set(record, flags_of_stream(thread, stream));
 }
 
 unsigned flags_of(const Call& call, const Arguments& arguments, Record& record) {

@@ -60,8 +60,18 @@ struct Walk {
   std::array<Word, most_native_frames> addresses{};
 };
 
-// Arm may sign a return address in its top bits.
-constexpr Word address_mask = (Word{1} << 48U) - 1;
+// Where in that frame the return address lies, or 0 if that is not certain.
+Word place_of(Word address, Word lower, Word upper) {
+  if (upper == lower || upper - lower > (1U << 20U)) return 0;  // a jump to another stack
+#ifdef __x86_64__
+  lower = upper - sizeof(Word);
+#endif
+  // On Arm it may lie anywhere, beside stale copies of itself, and be signed in its top bits.
+  const auto is_it = [&](Word word) { return ((word ^ address) << 16U) == 0; };
+  const std::span frame(as_pointer<Word>(lower), as_pointer<Word>(upper));
+  const bool is_certain = std::ranges::count_if(frame, is_it) == 1;
+  return is_certain ? as_word(&*std::ranges::find_if(frame, is_it)) : 0;
+}
 
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* argument) {
   Walk& walk = *static_cast<Walk*>(argument);
@@ -69,12 +79,8 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* argument) {
   const Word upper = unwinder.frame(context);
   if (address == 0) return _URC_END_OF_STACK;
   if (walk.is_outside) {
-    Word place = upper - sizeof(Word);
-    while (place >= walk.lower && ((*as_pointer<Word>(place) ^ address) & address_mask) != 0) {
-      place -= sizeof(Word);
-    }
-    // A frame that large is a jump to another stack.
-    if (place < walk.lower || upper - walk.lower > (1U << 20U)) {
+    Word place = place_of(address, walk.lower, upper);
+    if (place == 0) {
       walk.can_be_checked = false;
       place = walk.known.top;
     }

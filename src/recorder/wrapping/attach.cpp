@@ -152,12 +152,12 @@ void attach_once() {
   link_map* library = nullptr;
   dlinfo(driver.library, RTLD_DI_LINKMAP, static_cast<void*>(&library));
   driver_base = library->l_addr;
-  const Mappings mappings;
   wrap_what_lookups_give();
-  if (!redirect_symbols(*library, mappings)) {
+  if (!redirect_symbols(*library, Mappings())) {
     attach_failure = "this system does not let the driver's symbol table be changed in memory";
     return;
   }
+  const Mappings mappings;  // with any library that another thread has loaded meanwhile
   Scan scan{mappings};
   dl_iterate_phdr(replace_pointers, &scan);
   if (!scan.is_done) attach_failure = "a library's pointers to the driver could not be replaced";

@@ -86,4 +86,11 @@ extern "C" [[gnu::visibility("default")]] Word mock_cuda_calls(const char* name)
   return calls;
 }
 
+// The function itself, whatever has been done to the symbol table.
+extern "C" [[gnu::visibility("default")]] void* mock_cuda_address(const char* symbol) {
+  const Export* each = last_export;
+  while (each != nullptr && std::string_view(each->symbol) != symbol) each = each->next;
+  return each != nullptr ? each->function : nullptr;
+}
+
 }  // namespace mock

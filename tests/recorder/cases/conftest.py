@@ -2,9 +2,10 @@ import importlib.util
 import linecache
 import textwrap
 
-import launchbench
 import mockcuda as cuda
 import pytest
+
+import launchbench
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,8 +1,9 @@
 """expect and no_waits."""
 
-import launchbench
 import mockcuda as cuda
 import pytest
+
+import launchbench
 
 
 def step():

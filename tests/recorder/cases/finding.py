@@ -3,9 +3,10 @@
 import itertools
 import sys
 
-import launchbench
 import mockcuda as cuda
 import pytest
+
+import launchbench
 
 
 def test_it_gives_each_line_in_order_with_its_count(source):

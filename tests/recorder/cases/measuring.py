@@ -2,9 +2,10 @@
 
 import itertools
 
-import launchbench
 import mockcuda as cuda
 import pytest
+
+import launchbench
 
 GAP = 500  # ns before each of the mock's kernels
 

@@ -7,9 +7,10 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import launchbench
 import mockcuda as cuda
 import pytest
+
+import launchbench
 
 
 @pytest.fixture

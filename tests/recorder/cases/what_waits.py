@@ -4,10 +4,11 @@ import ctypes
 import time
 from ctypes import c_size_t, c_void_p
 
-import launchbench
 import mockcuda as cuda
 import pytest
 from mockcuda import driver
+
+import launchbench
 
 MEMORY = {"device": cuda.malloc, "pinned": cuda.pinned, "pageable": cuda.pageable}
 LONG = 20e6  # ns

@@ -1,4 +1,4 @@
-"""Checks the recorder's stacks against Python's own. It runs on a bare interpreter of any version."""
+"""Checks the recorder's stacks against Python's own. It needs only a bare interpreter."""
 
 import asyncio
 import random
@@ -6,8 +6,9 @@ import sys
 import threading
 import traceback
 
-import launchbench
 import mockcuda as cuda
+
+import launchbench
 
 expected = []
 
