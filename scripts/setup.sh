@@ -76,7 +76,8 @@ has_modules() {
 def numbers(version):
     return [int(each) for each in re.findall("[0-9]+", version)]
 def has(name, least=""):
-    return util.find_spec(name) and (not least or numbers(metadata.version(name)) >= numbers(least))
+    is_found = util.find_spec(name.removeprefix("pytest-"))
+    return is_found and (not least or numbers(metadata.version(name)) >= numbers(least))
 sys.exit(sys.version_info < (3, 10) or not all(has(*each.split(">=")) for each in sys.argv[1:]))
 ' "${@:2}" 2>/dev/null
 }
@@ -112,8 +113,11 @@ need_python() {
 
 need_test_python() {
   need_python 'pytest>=7'
-  # Only the schema's tests need jsonschema, so its lack alone does not force a venv and a network.
-  if [ "$python" = "$venv/bin/python" ] || has_modules "$python" jsonschema; then
+  # Only the schema's tests need jsonschema, and xdist only saves time, so their lack alone does not
+  # force a venv and a network.
+  if [ "$python" = "$venv/bin/python" ]; then
+    need_python 'pytest>=7' 'jsonschema>=4' 'pytest-xdist>=3.2'
+  elif has_modules "$python" jsonschema; then
     need_python 'pytest>=7' 'jsonschema>=4'
   fi
 }
