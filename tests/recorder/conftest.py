@@ -9,6 +9,8 @@ import uuid
 
 import pytest
 
+collect_ignore = ["cases"]  # test_cases.py runs them
+
 
 @pytest.fixture(scope="session")
 def mock(folders):
