@@ -3,6 +3,7 @@
 #include "recorder/calls.hpp"
 #include "recorder/gates/gate.hpp"
 #include "recorder/gates/long_gate.hpp"
+#include "recorder/gates/short_gate.hpp"
 #include "recorder/monitor.hpp"
 #include "recorder/stacks/log.hpp"
 #include "recorder/stacks/python_frames.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 void want_for_this_thread(Feature feature, bool is_wanted) {
   if (feature == Feature::samples && !is_wanted) collect_samples_now();
+  if (feature == Feature::samples && is_wanted) sample_afresh();
   if (feature == Feature::stacks && is_wanted) forget_addresses();
   want(feature, is_wanted);
   Thread* thread = is_wanted ? this_thread() : nullptr;

@@ -16,6 +16,7 @@ struct Entry {
   int driver_api = 0;
   bool is_asynchronous = true;
   double cpu_share = 1;
+  bool has_ended = false;
 };
 
 Entry make_entry(Json json, const recorder::Shared& shared, double cpu_share);

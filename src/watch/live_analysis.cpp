@@ -100,6 +100,7 @@ std::vector<Entry> LiveAnalysis::entries(bool is_final) {
   std::vector<Entry> entries;
   for (Json& json : analysis_.entries(lost, is_final)) {
     entries.push_back(make_entry(std::move(json), shared_, cpu_share_));
+    entries.back().has_ended = is_final;
   }
   return entries;
 }

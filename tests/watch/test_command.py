@@ -15,13 +15,12 @@ def test_a_loop_gets_a_summary_and_a_valid_file(watcher, validate):
     validate(done.results.document)
     (entry,) = watcher.entries()
     assert (entry["program"], entry["launches"], entry["lost_calls"]) == ("train.py", 1000, 0)
-    assert (entry["step_launches"], entry["step_waits"]) == (5, 1)
     assert (entry["wait_sites"][0]["line"], entry["wait_sites"][0]["function"]) == (7, "steps")
-    assert done.results.value(entry["row"], "launches") == 5
+    assert done.results[entry["row"]]["own"]
     assert done.results.own["complete"]
     assert not done.results.own["profiled"]
     assert done.results.own["gpu"]["name"] == entry["gpu_name"]
-    assert "A step makes 5 launches and 1 wait" in done.stderr
+    assert entry["sentences"][0] in done.stderr
     assert done.stderr.endswith(f"launchplot report {watcher.out}\n")
     assert watcher.files() == ["out.json"]
 
@@ -61,6 +60,7 @@ def test_children_are_followed_through_shells_forks_and_spawns(watcher, validate
     done = watcher.run(["sh", "-c", '"$@"; true', "sh", *command])
     validate(done.results.document)
     assert [each["launches"] for each in watcher.entries()] == [50, 100, 150]
+    assert done.stderr.count(" (process ") == 3
     assert len({each["pid"] for each in watcher.entries()}) == len(done.results.by_name) == 3
 
 

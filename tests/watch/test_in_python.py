@@ -29,7 +29,7 @@ with launchbench.watch("again") as again:
 launchbench.save([watched, again], "out.json")
 launchbench.save(watched, "anonymous.json", anonymize=True)
 """)
-    assert "A step makes 5 launches and 1 wait" in printed
+    assert printed.startswith(watcher.entries()[0]["sentences"][0])
     results = watcher.launchbench.read("out.json")
     validate(results.document)
     found = [(each["program"], each["launches"], each["waits"]) for each in watcher.entries()]

@@ -42,6 +42,10 @@ std::string heading_of(const Json& entry) {
                      entry.at("gpu").dump());
 }
 
+std::string named_line(const Json& entry) {
+  return heading_of(entry) + " " + watch::one_line(entry);
+}
+
 void show_summaries(std::vector<watch::Entry> entries) {
   constexpr std::size_t most_in_full = 4;
   std::ranges::stable_sort(entries, std::greater(), [](const watch::Entry& each) {
@@ -51,7 +55,7 @@ void show_summaries(std::vector<watch::Entry> entries) {
     const Json& entry = entries[i].json;
     if (i <= most_in_full) show("");
     if (entries.size() > 1 && i < most_in_full) show(heading_of(entry));
-    show(i < most_in_full ? watch::summary(entry) : watch::one_line(entry));
+    show(i < most_in_full ? watch::summary(entry) : named_line(entry));
   }
 }
 
@@ -77,7 +81,8 @@ void follow(const WatchOptions& options, WatchedProgram& program, Processes& pro
     const std::vector<watch::Entry> entries = processes.so_far();
     files.renew(entries);
     for (const watch::Entry& entry : entries) {
-      if (options.every) say(watch::one_line(entry.json));
+      if (!options.every || entry.has_ended) continue;
+      say(entries.size() > 1 ? named_line(entry.json) : watch::one_line(entry.json));
     }
     due = Clock::now() + period;
   }

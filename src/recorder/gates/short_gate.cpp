@@ -177,6 +177,14 @@ void SampledCall::finish_slowly(bool has_succeeded) const {
       static_cast<Word>(process.now() - shut_at_ - (record_.end - record_.begin));
 }
 
+void sample_afresh() {
+  Sampler* state = sampler.get();
+  if (state == nullptr) return;
+  for (ShapeCounts& each : state->shapes) each.shape.store(0, relaxed);
+  for (auto& each : state->functions) each.store(0, relaxed);
+  for (auto& each : state->taken_on) each.store(0, relaxed);
+}
+
 void collect_samples(const Thread& own) {
   Sampler* state = sampler.get();
   if (state == nullptr || state->is_collecting.exchange(true)) return;

@@ -33,6 +33,9 @@ class SampledCall {
   bool is_new_function_ = false;
 };
 
+// For a new reader, who has none of the earlier samples and names.
+void sample_afresh();
+
 // Writes a record for each sample that has ended.
 void collect_samples(const Thread& own);
 
