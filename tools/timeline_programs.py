@@ -297,7 +297,8 @@ PROGRAMS = {
             in_cuda=True,
         ),
         _cuda("dependent_launch", "kernels", "Shorten the kernel product"),
-        _cuda("graph_while", "kernels", "Shorten the kernel solve", steps=5),
+        # The profiler records only the last turn of its loop.
+        _cuda("graph_while", "unknown", "WHILE node", steps=5),
         _cuda("full_queue", "kernels", "A full queue blocked", steps=1, warm_up=0),
         Program("jax_while", jax_while, "launches", "lax.scan", steps=2, tracer="jax"),
         Program("jax_waits", jax_waiting, "waits", "block_until_ready", tracer="jax"),

@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["compare.md", "results.md"])
+@pytest.mark.parametrize("page", ["compare.md", "results.md", "timeline.md"])
 def test_each_example_is_real_output(launchplot, monkeypatch, page):
     monkeypatch.chdir(ROOT)
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from launchplot.timeline.calls.correlation import Operations, Timeline
 from launchplot.timeline.calls.lost_records import Lost
-from launchplot.timeline.formats.trace import NONE, Gpu, Ints
+from launchplot.timeline.formats.trace import NONE, Gpu, Ints, Kind
 from launchplot.timeline.intervals import Intervals, groups, union
 
 # Work needs some microseconds to reach the device. Without this allowance, a tight loop of short
@@ -20,7 +20,9 @@ LONGEST_DELAY_NS = 2_000_000
 def due_times(operations: Operations, rows: Ints, busy: Intervals) -> tuple[Ints, int]:
     """For one GPU's operations. Also gives the longest delay that was allowed for."""
     returned, start = operations.returned[rows], operations.start[rows]
-    when, delays = _delays(returned, start, busy)
+    # A graph's first record can be late because it is of the last turn of a WHILE node.
+    plain = operations.kind[rows] != Kind.GRAPH
+    when, delays = _delays(returned[plain], start[plain], busy)
     if delays.any():
         returned += delays[np.minimum(np.searchsorted(when, returned), len(when) - 1)]
     return np.minimum(returned + LAUNCH_ALLOWANCE_NS, start), int(delays.max(initial=0))

@@ -36,7 +36,7 @@ def find_lost(timeline: Timeline) -> Lost:
 def _unrecorded_turns(timeline: Timeline) -> Ints:
     """GPU, start and end of each time that a wait for a graph outlasted all recorded work.
 
-    Some tracers record only the first turn of a WHILE node.
+    Some tracers record only one turn of a WHILE node.
     """
     trace, calls, operations = timeline.trace, timeline.calls, timeline.operations
     found = [np.empty((3, 0), dtype=np.int64)]

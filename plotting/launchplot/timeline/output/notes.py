@@ -177,7 +177,9 @@ def _about_tracer(summary: Summary, diagnosis: Diagnosis, savings: list[Saving])
             "pauses. The program does not have them untraced."
         )
     if untraced:
-        if not span / DOUBTFUL_STRETCH < untraced < span / NEARLY:
+        # What the first step does before its first launch lies outside the span.
+        step = sum(summary.steps.account.values()) if summary.steps else 0
+        if not span / DOUBTFUL_STRETCH < untraced < span / NEARLY + step:
             yield (
                 f"The span is {format_number(span / untraced)} times the untraced time, which a "
                 "tracer does not explain. --untraced-ms must cover the same steps as the span."

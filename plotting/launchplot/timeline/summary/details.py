@@ -69,6 +69,8 @@ def find_details(findings: Findings, device: Device, account: Account) -> Detail
     queued = operations.kind[device.operations[window.calls[operations.call[device.operations]]]]
     lead = timeline.calls.start[operations.call] - operations.start
     pauses, copying = account.time[Cause.HOST_WORK], account.time[Cause.COPIES]
+    own_work = account.host.own_work
+    whole_pauses = own_work.where(pauses.within(own_work.start, own_work.end) > 0)
     in_kernel_stream = copies[np.isin(work.stream[copies], np.unique(work.stream[kernels]))]
     named_by = [program.own_frames, program.operators, program.ranges]
 
@@ -93,7 +95,7 @@ def find_details(findings: Findings, device: Device, account: Account) -> Detail
         unseen_waits=_unseen_waits(findings, device, account),
         pause_place=_slow_call(findings, device, pauses)
         or _main_place(findings, device, pauses, named_by),
-        longest_pause_ns=int(pauses.lengths.max(initial=0)),
+        longest_pause_ns=int(whole_pauses.lengths.max(initial=0)),
         longest_unknown_ns=int(account.time[Cause.UNKNOWN].lengths.max(initial=0)),
         unrecorded_graphs_ns=account.time[Cause.UNKNOWN].overlap(findings.lost.in_graphs),
         delay_ns=device.delay_ns,

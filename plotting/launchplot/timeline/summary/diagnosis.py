@@ -93,15 +93,17 @@ def savings(summary: Summary, gains: Gains, diagnosis: Diagnosis) -> list[Saving
     """Largest first, without those under 1% of the time."""
     least = WORTH_SHARE * diagnosis.total_ns
     most = gains.saves_ns | {Cause.UNKNOWN: diagnosis.account[Cause.UNKNOWN]}
+    # The span begins at the first launch, so the untraced time can be a little longer.
+    scale = min(summary.span_ns / diagnosis.total_ns, 1)
     worth = [
-        Saving(cause, saved, _per_step(summary, cause, saved), gains.speedups.get(cause))
+        Saving(cause, saved, _per_step(summary, cause, scale * saved), gains.speedups.get(cause))
         for cause, saved in most.items()
         if saved >= least
     ]
     return sorted(worth, key=lambda each: -each.saves_ns)
 
 
-def _per_step(summary: Summary, cause: Cause, saved: int) -> int | None:
+def _per_step(summary: Summary, cause: Cause, saved: float) -> int | None:
     """What lies outside the steps, such as set-up, is no part of a step's saving."""
     if summary.steps is None:
         return None

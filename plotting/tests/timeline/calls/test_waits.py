@@ -125,6 +125,16 @@ def test_other_waits_for_such_a_graph(recording, analyse, form, wait, recorded_u
         assert max(each["speedup"] or 1 for each in result["remedies"]) < 1.05
 
 
+def test_only_the_last_turn_is_recorded(recording, analyse):
+    for id in range(2, 100, 2):
+        start = id * 600 * US
+        recording.call(start, start + 10 * US, id, "cudaGraphLaunch")
+        recording.run(start + 1100 * US, start + 1150 * US, id)
+        recording.call(start + 11 * US, start + 1160 * US, id + 1, "cudaStreamSynchronize")
+    result = analyse(recording)
+    assert (result["limit"], "WHILE" in result["advice"][0]) == ("unknown", True)
+
+
 def test_a_single_launch_of_which_one_turn_is_recorded(recording, analyse):
     recording.call(US, 5 * US, 1, "cudaGraphLaunch")
     recording.run(8 * US, 50 * US, 1)
