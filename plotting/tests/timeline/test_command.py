@@ -35,14 +35,14 @@ def test_a_page_that_is_not_its_own_is_kept(small, write, tmp_path, capsys, comm
 STUCK = """
 import os, sys, tempfile, threading
 from launchplot.cli import main
-from launchplot.report import pictures
+from launchplot.report import page
 from launchplot.timeline import job
 def stuck(*_):
     tempfile.mkstemp()
     os.write(1, b"begun\\n")
     threading.Event().wait()
 os.sched_getaffinity = lambda _: {0, 1}
-pictures.save = job.analyse = stuck
+page.save = job.analyse = stuck
 sys.exit(main(sys.argv[1:]))"""
 
 
