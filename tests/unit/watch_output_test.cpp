@@ -1,0 +1,110 @@
+// Entries, their rows and their text.
+#include <gtest/gtest.h>
+
+#include "watch_program.hpp"
+
+namespace launchbench::made_up {
+namespace {
+
+Program small_training(const std::string& file = "/home/ada/train.py") {
+  Program program;
+  for (int step = 0; step < 30; ++step) {
+    program.pause(program.stack({{file, 72}}), 2 * ms);
+    for (int i = 0; i < 10; ++i) program.launch(program.stack({{file, 75}}), 10 * us, 300 * us);
+    program.read_back(program.stack({{file, 81}, {"/home/ada/v/site-packages/torch/amp/grad_scaler.py", 371}}));
+  }
+  return program;
+}
+
+}  // namespace
+
+TEST(WatchedOutput, SaysTheLimitAndTheRemedy) {
+  const std::string text = watch::summary(small_training().entry());
+  for (const char* part : {"28 steps took 5.04 ms each", "A step makes 10 launches and 1 wait. The queue holds up to 11, and runs empty",
+                           "The waits are the limit.", "1. Remove the wait at train.py:81 (grad_scaler.py:371)", "1.67 times",
+                           "Not worth it: a graph"}) {
+    EXPECT_NE(text.find(part), std::string::npos) << part << " is not in\n" << text;
+  }
+}
+
+TEST(WatchedOutput, PrintsNoControlCharacters) {
+  const std::string text = watch::summary(small_training("a\x1b[2J\xff\xc2\x9b\r.py").entry());
+  EXPECT_EQ(text.find_first_of("\x1b\xff\x9b\r"), std::string::npos);
+  EXPECT_NE(text.find("[2J"), std::string::npos);
+}
+
+TEST(WatchedOutput, KeepsNoFolderWhenAnonymized) {
+  Json entry = small_training().entry();
+  EXPECT_NE(entry.dump().find("ada"), std::string::npos);
+  watch::anonymize(entry);
+  EXPECT_EQ(entry.dump().find("ada"), std::string::npos);
+  EXPECT_EQ(entry["wait_sites"][0]["file"], "train.py");
+}
+
+TEST(WatchedOutput, HasARowForEachProcessAndGpu) {
+  Program program;
+  for (int step = 0; step < 60; ++step) {
+    program.gpu = static_cast<std::uint8_t>(step % 2);
+    program.launch(program.line(1), 10 * us, (1 + program.gpu) * ms, Program::stream(program.gpu));
+    program.wait_for_stream(program.line(2), Program::stream(program.gpu));
+  }
+  std::vector<Json> entries = program.entries();
+  for (const int pid : {8, 9}) entries.emplace_back(small_training().entry())["pid"] = pid;
+  watch::number_rows(entries);
+  const std::vector<Outcome> rows = watch::rows(entries);
+  std::vector<std::string> names;
+  std::ranges::transform(rows, std::back_inserter(names), &Outcome::name);
+  EXPECT_EQ(names, (std::vector<std::string>{"watch/step/gpu:0", "watch/step/gpu:1", "watch/step", "watch/step/process:2"}));
+  EXPECT_NEAR(rows[0].readings.figure("pace").value, 3032 * us, us);
+  EXPECT_NEAR(rows[0].readings.figure("device").value, 1000 * us, 15 * us);
+  EXPECT_NEAR(rows[1].readings.figure("device").value, 2000 * us, 15 * us);
+  EXPECT_EQ(rows[2].readings.figure("launches").value, 10);
+}
+
+TEST(WatchedOutput, IsTheSameAfterEarlierLooks) {
+  Program program = small_training();
+  Json expected = program.entry(300);
+  watch::Analysis analysis(program.shared(), {.pid = 7, .name = "train.py", .start = Program::start}, {}, 300);
+  for (std::size_t i = 0; i < program.records.size(); ++i) {
+    analysis.add({&program.records[i], 1}, program.records[i].end);
+    if (i % 70 == 0) analysis.entries(0, false);
+  }
+  const Json entry = analysis.entries(0, true).at(0);
+  for (const char* key : {"launches", "waits", "samples", "steps", "span_ns", "limit"}) EXPECT_EQ(entry[key], expected[key]) << key;
+}
+
+TEST(WatchedOutput, DoesNotGrowWithTime) {
+  Program program;
+  for (int step = 0; step < 3000; ++step) {
+    program.launch(program.line(1), 10 * us, 50 * us);
+    program.wait(program.line(2));
+  }
+  const Json entry = program.entry(1000);
+  EXPECT_LE(entry["step_blocks"].size(), 20);
+  EXPECT_LE(entry["over_time"].size(), 240);
+  for (const Json& bin : entry["over_time"]) EXPECT_LE(bin["busy_share"], 1);
+  EXPECT_NEAR(entry["over_time"][60]["pace_ns"], 66 * us, us);
+}
+
+// As a program that overwrites its own memory may leave them.
+TEST(WatchedOutput, SumsUpWhateverTheRecordsHold) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    Program program = small_training();
+    std::mt19937 random(seed);
+    const auto bytes = std::as_writable_bytes(std::span(program.records));
+    for (int i = 0; i < 300; ++i) bytes[random() % bytes.size()] = static_cast<std::byte>(random());
+    watch::Analysis analysis(program.shared(), {.name = "train.py", .start = Program::start}, {}, 200);
+    analysis.add(program.records, program.now);
+    const std::vector<Json> entries = analysis.entries(3, true);
+    ASSERT_FALSE(entries.empty());
+    for (const Json& entry : entries) {
+      Ns total = 0;
+      for (const Json& time : entry["account"]) total += time.get<Ns>();
+      EXPECT_EQ(total, entry["span_ns"]);
+      EXPECT_NE(watch::summary(entry).find("3 records were lost"), std::string::npos);
+    }
+    EXPECT_EQ(watch::rows(entries).size(), entries.size());
+  }
+}
+
+}  // namespace launchbench::made_up

@@ -1,0 +1,156 @@
+// Which loop is taken for the step, and what is kept out of it.
+#include <gtest/gtest.h>
+
+#include "watch_program.hpp"
+
+namespace launchbench::made_up {
+namespace {
+
+// Eight layers of three launches: 240 µs on the host.
+void run_model(Program& program, int line) {
+  for (int in_layer : {21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23}) {
+    program.launch(program.stack({{"train.py", line}, {"train.py", in_layer, "forward"}}), 10 * us, 2 * us);
+  }
+}
+
+// 40 launches, in 400 µs.
+void train(Program& program) {
+  run_model(program, 50);
+  const Id backward = program.stack({{"train.py", 51}, {"/v/site-packages/torch/autograd/__init__.py", 354, "backward"}});
+  program.thread = 2;
+  for (int i = 0; i < 15; ++i) program.launch(backward, 10 * us, (2 + (i % 3)) * us);
+  program.thread = 1;
+  program.launch(program.line(52), 10 * us, 2 * us);
+}
+
+}  // namespace
+
+TEST(WatchedSteps, LeaveOutStartUpCompilingAndEvaluation) {
+  Program program;
+  for (int i = 0; i < 100; ++i) program.read_back(program.line(10), 1 << 20, 500 * us);
+  const Id compiler = program.stack({{"train.py", 50}, {"/v/site-packages/torch/_dynamo/convert_frame.py", 9, "_compile"}});
+  for (int step = 0; step < 80; ++step) {
+    if (step == 0 || step == 30) program.pause(compiler, 200 * ms);
+    train(program);
+    for (int batch = 0; step % 20 == 19 && batch < 15; ++batch) {
+      run_model(program, 60);
+      program.read_back(program.line(61));
+    }
+  }
+  for (const std::size_t chunk : {std::size_t{1500}, watch::Analysis::usual_chunk}) {
+    const Json entry = program.entry(chunk);
+    EXPECT_NEAR(entry["steps"], 74, 2);
+    EXPECT_NEAR(entry["pace_ns"], 400 * us, us);
+    EXPECT_EQ(entry["step_launches"], 40);
+    EXPECT_EQ(entry["step_waits"], 0);
+    EXPECT_GT(entry["startup_ns"], 250 * ms);
+    EXPECT_GT(entry["left_out_ns"], 200 * ms);
+    EXPECT_EQ(entry["launches"], (80 * 40) + (60 * 24));
+    EXPECT_EQ(entry["waits"], 160);
+  }
+}
+
+TEST(WatchedSteps, KeepALogAndACheckpointInTheLoop) {
+  Program program;
+  for (int step = 0; step < 100; ++step) {
+    train(program);
+    if (step % 10 == 5) program.read_back(program.line(55));
+    if (step == 50) program.pause(program.line(57), 30 * ms, recorder::flag::asleep);
+  }
+  const Json entry = program.entry();
+  EXPECT_GE(entry["steps"], 98);
+  EXPECT_NEAR(entry["step_waits"], 0.1, 0.01);
+  EXPECT_EQ(entry["step_ranges"]["waits"], Json::array({0, 1}));
+  const Json& pause = entry["pauses"].at(0);
+  EXPECT_EQ(pause["line"], 57);
+  EXPECT_EQ(pause["count"], 1);
+  EXPECT_EQ(pause["asleep"], true);
+  EXPECT_NEAR(pause["host_ns"], 30 * ms, 20 * us);
+}
+
+TEST(WatchedSteps, AreTheTokensOfAGeneration) {
+  Program program;
+  for (int call = 0; call < 6; ++call) {
+    program.launch(program.line(5), 300 * us, 2 * us);
+    for (int token = 0; token < 12; ++token) {
+      run_model(program, 50);
+      program.read_back(program.line(55));
+    }
+  }
+  const Json entry = program.entry();
+  EXPECT_NEAR(entry["steps"], 71, 1);
+  EXPECT_EQ(entry["step_waits"], 1);
+}
+
+TEST(WatchedSteps, AreNotTheWaitsForEachParameter) {
+  Program program;
+  for (int step = 0; step < 30; ++step) {
+    train(program);
+    for (int parameter = 0; parameter < 50; ++parameter) {
+      program.launch(program.line(54), 10 * us, 2 * us);
+      program.read_back(program.line(54));
+    }
+  }
+  const Json entry = program.entry();
+  EXPECT_EQ(entry["step_launches"], 90);
+  EXPECT_EQ(entry["step_waits"], 50);
+}
+
+TEST(WatchedSteps, EndAtAPauseWhereAllLaunchesAreAlike) {
+  Program program;
+  for (int step = 0; step < 40; ++step) {
+    program.pause(0, 1500 * us);
+    for (int i = 0; i < 50; ++i) program.launch(program.line(9), 4 * us, 2 * us);
+  }
+  const Json entry = program.entry();
+  EXPECT_EQ(entry["step_launches"], 50);
+  EXPECT_EQ(entry["limit"], "host_work");
+  EXPECT_EQ(entry["pauses"].at(0)["before"], true);
+}
+
+TEST(WatchedSteps, FollowRangesOfAnyLength) {
+  Program program;
+  std::mt19937 random(3);
+  for (int step = 0; step < 40; ++step) {
+    program.range("step ");
+    for (auto i = 1 + (random() % 20); i > 0; --i) {
+      program.launch(program.line(9), 10 * us, 2 * us);
+      program.wait(program.line(10));
+    }
+  }
+  EXPECT_EQ(program.entry()["steps"], 38);
+}
+
+TEST(WatchedSteps, AreNullForAServer) {
+  Program program;
+  std::mt19937 random(4);
+  const Id listening = program.stack({{"serve.py", 3}, {"/usr/lib/python3.12/selectors.py", 468, "select"}});
+  Ns first = 0;
+  for (int request = 0; request < 150; ++request) {
+    program.pause(listening, static_cast<Ns>(1 + (random() % 9)) * ms, recorder::flag::asleep);
+    if (request == 0) first = program.now + (6 * us);
+    for (auto i = 1 + (random() % 30); i > 0; --i) program.launch(program.line(10 + static_cast<int>(random() % 4)), 10 * us, 20 * us);
+    program.wait(program.line(20));
+  }
+  for (const std::size_t chunk : {std::size_t{1000}, watch::Analysis::usual_chunk}) {
+    const Json entry = program.entry(chunk);
+    EXPECT_EQ(entry["steps"], nullptr);
+    EXPECT_EQ(entry["pace_ns"], nullptr);
+    EXPECT_EQ(entry["span_ns"], program.now - first);
+    EXPECT_EQ(entry["limit"], "input");
+    EXPECT_EQ(entry["row"], "watch/run");
+    EXPECT_EQ(entry["wait_sites"].at(0)["count"], 150);
+  }
+}
+
+TEST(WatchedSteps, LieInTheWindow) {
+  Program program;
+  for (int step = 0; step < 100; ++step) train(program);
+  using std::chrono::milliseconds;
+  const Json entry = program.entries(4000, {.skip = milliseconds(11), .length = milliseconds(20)}).at(0);
+  EXPECT_EQ(entry["launches"], 50 * 40);
+  EXPECT_NEAR(entry["steps"], 49, 1);
+  EXPECT_EQ(entry["watched_ns"], 20 * ms);
+}
+
+}  // namespace launchbench::made_up
