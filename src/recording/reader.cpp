@@ -12,7 +12,8 @@ using recorder::Ring;
 std::string_view Log::text(std::uint64_t id) const {
   const auto& log = shared_->log;
   if (id == 0 || id >= log.size()) return {};
-  const std::size_t room = (log.size() - id - 1) * sizeof log[0];
+  constexpr std::size_t longest = 8192;  // two stacks joined, or a text, are shorter
+  const std::size_t room = std::min((log.size() - id - 1) * sizeof log[0], longest);
   return {reinterpret_cast<const char*>(log.data() + id + 1), std::min<std::size_t>(log[id], room)};
 }
 

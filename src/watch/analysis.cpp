@@ -97,6 +97,7 @@ struct Analysis::State {
   std::map<std::uint8_t, Gpu> gpus{};
   std::vector<Pending> pending{};
   std::size_t settled = 0;
+  std::uint64_t earlier_cost = sites.log().shared().cost_ns;
   Ns first_work = never;
   Ns now = 0;
 };
@@ -133,6 +134,7 @@ std::vector<Json> Analysis::entries(std::uint64_t lost_calls, bool is_final) {
         .program = state.program,
         .gpu = index,
         .watched = std::max<Ns>(std::min(state.now, state.window_end()) - state.window_begin(), 0),
+        .cost = static_cast<Ns>(state.sites.log().shared().cost_ns - state.earlier_cost),
         .recorded = state.now - state.first_work,
         .counts = gpu.counts,
         .samples = gpu.timeline.durations().samples(),

@@ -119,7 +119,7 @@ const LoopFindings* Findings::main_loop() const {
   if (found == loops_.end() || found->steps.all().steps < least_steps) return nullptr;
   // A server may warm up in a loop, and then have none.
   const bool takes_much_time = 4 * found->steps.all().time >= last_launch_ - found->steps.begin();
-  return takes_much_time || found->totals.work > outside_.work ? &*found : nullptr;
+  return takes_much_time || 2 * found->totals.work > outside_.work ? &*found : nullptr;
 }
 
 Totals Findings::whole_run() const {

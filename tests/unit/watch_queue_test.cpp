@@ -38,9 +38,11 @@ TEST(WatchedQueue, FollowsEventsBetweenStreams) {
 
 TEST(WatchedQueue, OrdersBlockingStreamsWithTheLegacyStream) {
   const Json entry = entry_of(40, [](Program& program) {
-    program.launch(program.line(1), 10 * us, 500 * us, Program::stream(1), Kind::kernel, recorder::flag::blocking_stream);
+    program.launch(program.line(1), 10 * us, 500 * us, Program::stream(1), Kind::kernel,
+                   recorder::flag::blocking_stream);
     program.launch(program.line(2), 10 * us, 300 * us, Program::legacy);
-    program.launch(program.line(3), 10 * us, 200 * us, Program::stream(2), Kind::kernel, recorder::flag::blocking_stream);
+    program.launch(program.line(3), 10 * us, 200 * us, Program::stream(2), Kind::kernel,
+                   recorder::flag::blocking_stream);
     program.wait(program.line(4));
   });
   EXPECT_NEAR(entry["device_ns"], 1000 * us, 16 * us);
@@ -91,12 +93,12 @@ TEST(WatchedQueue, EndsWorkByTheWaitForIt) {
 }
 
 TEST(WatchedQueue, HasAnIntervalThatHoldsTheTruth) {
-  const Json entry = entry_of(
-      40,
-      [](Program& program) {
-        for (int i = 0; i < 10; ++i) program.launch(program.line(1 + i), 40 * us, 20 * us);
-      },
-      {.sample_noise = 0.3});
+  const Json entry = entry_of(40,
+                              [](Program& program) {
+                                for (int i = 0; i < 10; ++i)
+                                  program.launch(program.line(1 + i), 40 * us, 20 * us);
+                              },
+                              {.sample_noise = 0.3});
   EXPECT_LT(entry["device_low_ns"], 212 * us);
   EXPECT_GT(entry["device_high_ns"], 212 * us);
   EXPECT_GT(entry["device_low_ns"], 170 * us);
@@ -147,7 +149,8 @@ TEST(WatchedQueue, FindsJaxsWaitsInItsPauses) {
   const Json entry = entry_of(40, [](Program& program) {
     program.pause(program.line(1), 3 * ms);
     program.launch(program.line(2), 100 * us, 6 * ms, Program::stream(0), Kind::graph);
-    const Id waiting = program.stack({{"/home/ada/train.py", 3}, {"/v/site-packages/jax/_src/array.py", 640, "_value"}});
+    const Id waiting = program.stack(
+        {{"/home/ada/train.py", 3}, {"/v/site-packages/jax/_src/array.py", 640, "_value"}});
     program.pause(waiting, program.drained() - program.now + (20 * us), recorder::flag::asleep);
   });
   EXPECT_EQ(entry["limit"], "waits");
@@ -162,7 +165,8 @@ TEST(WatchedQueue, TakesAFrameworksPauseForDispatch) {
     const std::string adam = "/v/site-packages/torch/optim/adam.py";
     program.pause(program.stack({{"train.py", 4}, {adam, 100, "_init_group"}}), 600 * us);
     program.launch(program.stack({{"train.py", 4}, {adam, 500, "step"}}), 10 * us, 50 * us);
-    program.pause(program.stack({{"train.py", 5}, {"/v/site-packages/tqdm/std.py", 7, "update"}}), 400 * us);
+    program.pause(program.stack({{"train.py", 5}, {"/v/site-packages/tqdm/std.py", 7, "update"}}),
+                  400 * us);
     program.launch(program.line(6), 10 * us, 50 * us);
   });
   EXPECT_NEAR(entry["graph_speedup"], 1020.0 / 400, 0.15);

@@ -8,15 +8,18 @@ namespace {
 
 // Eight layers of three launches: 240 µs on the host.
 void run_model(Program& program, int line) {
-  for (int in_layer : {21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23}) {
-    program.launch(program.stack({{"train.py", line}, {"train.py", in_layer, "forward"}}), 10 * us, 2 * us);
+  for (int in_layer : {21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23,
+                       21, 22, 23, 21, 22, 23, 21, 22, 23, 21, 22, 23}) {
+    program.launch(program.stack({{"train.py", line}, {"train.py", in_layer, "forward"}}), 10 * us,
+                   2 * us);
   }
 }
 
 // 40 launches, in 400 µs.
 void train(Program& program) {
   run_model(program, 50);
-  const Id backward = program.stack({{"train.py", 51}, {"/v/site-packages/torch/autograd/__init__.py", 354, "backward"}});
+  const Id backward = program.stack(
+      {{"train.py", 51}, {"/v/site-packages/torch/autograd/__init__.py", 354, "backward"}});
   program.thread = 2;
   for (int i = 0; i < 15; ++i) program.launch(backward, 10 * us, (2 + (i % 3)) * us);
   program.thread = 1;
@@ -28,7 +31,8 @@ void train(Program& program) {
 TEST(WatchedSteps, LeaveOutStartUpCompilingAndEvaluation) {
   Program program;
   for (int i = 0; i < 100; ++i) program.read_back(program.line(10), 1 << 20, 500 * us);
-  const Id compiler = program.stack({{"train.py", 50}, {"/v/site-packages/torch/_dynamo/convert_frame.py", 9, "_compile"}});
+  const Id compiler = program.stack(
+      {{"train.py", 50}, {"/v/site-packages/torch/_dynamo/convert_frame.py", 9, "_compile"}});
   for (int step = 0; step < 80; ++step) {
     if (step == 0 || step == 30) program.pause(compiler, 200 * ms);
     train(program);
@@ -124,12 +128,14 @@ TEST(WatchedSteps, FollowRangesOfAnyLength) {
 TEST(WatchedSteps, AreNullForAServer) {
   Program program;
   std::mt19937 random(4);
-  const Id listening = program.stack({{"serve.py", 3}, {"/usr/lib/python3.12/selectors.py", 468, "select"}});
+  const Id listening =
+      program.stack({{"serve.py", 3}, {"/usr/lib/python3.12/selectors.py", 468, "select"}});
   Ns first = 0;
   for (int request = 0; request < 150; ++request) {
     program.pause(listening, static_cast<Ns>(1 + (random() % 9)) * ms, recorder::flag::asleep);
     if (request == 0) first = program.now + (6 * us);
-    for (auto i = 1 + (random() % 30); i > 0; --i) program.launch(program.line(10 + static_cast<int>(random() % 4)), 10 * us, 20 * us);
+    for (auto i = 1 + (random() % 30); i > 0; --i)
+      program.launch(program.line(10 + static_cast<int>(random() % 4)), 10 * us, 20 * us);
     program.wait(program.line(20));
   }
   for (const std::size_t chunk : {std::size_t{1000}, watch::Analysis::usual_chunk}) {
@@ -147,7 +153,8 @@ TEST(WatchedSteps, LieInTheWindow) {
   Program program;
   for (int step = 0; step < 100; ++step) train(program);
   using std::chrono::milliseconds;
-  const Json entry = program.entries(4000, {.skip = milliseconds(11), .length = milliseconds(20)}).at(0);
+  const Json entry =
+      program.entries(4000, {.skip = milliseconds(11), .length = milliseconds(20)}).at(0);
   EXPECT_EQ(entry["launches"], 50 * 40);
   EXPECT_NEAR(entry["steps"], 49, 1);
   EXPECT_EQ(entry["watched_ns"], 20 * ms);

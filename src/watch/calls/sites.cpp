@@ -115,7 +115,8 @@ void Sites::number_places(std::span<const SiteId> ids) {
   name_frames(ids);
   for (const SiteId id : ids) {
     const auto next = static_cast<std::uint32_t>(place_numbers_.size() + 1);
-    sites_[id].place = place_numbers_.try_emplace(place_of(id), next).first->second;
+    sites_[id].place =
+        place_numbers_.try_emplace({place_of(id), sites_[id].first.kind}, next).first->second;
   }
 }
 

@@ -56,7 +56,7 @@ class Sites {
   void name_frames(std::span<const SiteId> ids);
   const Stack& stack_of(SiteId id) { return stacks_[sites_[id].first.stack]; }
   Place place_of(SiteId id);
-  // Gives sites with equal places one number.
+  // Gives waits of one kind at one place one number.
   void number_places(std::span<const SiteId> ids);
   [[nodiscard]] std::string kernel_name(std::uint64_t function) const;
   [[nodiscard]] const Log& log() const { return log_; }
@@ -82,7 +82,7 @@ class Sites {
   std::unordered_map<Key, SiteId, Hash> ids_;
   std::map<std::tuple<const Location*, int, bool, bool>, SiteId> pauses_by_line_;
   std::unordered_map<std::uint64_t, recorder::Id> kernel_names_;
-  std::map<Place, std::uint32_t> place_numbers_;
+  std::map<std::pair<Place, Kind>, std::uint32_t> place_numbers_;
   std::set<const Location*> launching_lines_;          // the innermost frames of launches
   std::set<const Location*> on_the_way_;               // all their frames
   std::set<std::string, std::less<>> launching_code_;  // their files and packages

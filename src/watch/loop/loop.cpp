@@ -72,16 +72,10 @@ class Choice {
     return stacks.size();
   }
 
-  [[nodiscard]] Ns extent(const Repeat& repeat) const {
-    return calls_[repeat.turns.back().end].begin - calls_[repeat.turns.front().begin].begin;
-  }
-
   [[nodiscard]] const Repeat* outermost() const {
     // A server's bursts repeat too, but most of its time lies between them.
     const auto is_a_loop = [&](const Repeat& each) {
-      return static_cast<double>(each.time) >=
-             (each.meets_the_host || each.has_backward ? 0.3 : 0.7) *
-                 static_cast<double>(extent(each));
+      return 10 * each.time >= (each.meets_the_host || each.has_backward ? 3 : 7) * each.extent;
     };
     const Repeat* loop = best(is_a_loop);
     while (loop != nullptr) {

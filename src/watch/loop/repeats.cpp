@@ -64,6 +64,7 @@ class Turns {
     if (turns.size() < least_turns) return std::nullopt;
     const std::int32_t usual = middle_of(amounts);
     const Call& first = calls_[places.front()];
+    const std::vector<Turn> all = turns;
     std::erase_if(turns, [&](const Turn& turn) {
       const std::int32_t work = in(turn, &RunningSums::work);
       // A range is the program's own word. A pause may be the system's doing, so it must be exact.
@@ -72,7 +73,7 @@ class Turns {
                                        : 3 * work < 2 * usual || 2 * work > 3 * usual;
     });
     if (turns.size() < least_turns || 3 * turns.size() < 2 * amounts.size()) return std::nullopt;
-    return describe(first.site, std::move(turns), usual);
+    return describe(first.site, turns, all, usual);
   }
 
  private:
@@ -87,23 +88,28 @@ class Turns {
                     in(turn, &RunningSums::device));
   }
 
-  [[nodiscard]] Repeat describe(SiteId site, std::vector<Turn> turns, std::int32_t work) const {
+  [[nodiscard]] Repeat describe(SiteId site, const std::vector<Turn>& turns,
+                                const std::vector<Turn>& all, std::int32_t work) const {
     const auto most_have = [&](std::int32_t RunningSums::* sum) {
       return 2 * std::ranges::count_if(turns, [&](const Turn& turn) { return in(turn, sum) > 0; }) >
              std::ssize(turns);
     };
     const bool always_sets_up = most_have(&RunningSums::set_up);
+    const auto time_in = [&](const std::vector<Turn>& some) {
+      Ns time = 0;
+      for (const Turn& turn : some) {
+        if (always_sets_up || in(turn, &RunningSums::set_up) == 0) time += time_of(turn);
+      }
+      return time;
+    };
     std::vector<Ns> times;
-    Ns time = 0;
-    for (const Turn& turn : turns) {
-      times.push_back(time_of(turn));
-      if (always_sets_up || in(turn, &RunningSums::set_up) == 0) time += times.back();
-    }
+    for (const Turn& turn : turns) times.push_back(time_of(turn));
     return {.site = site,
             .turns = turns,
             .work = work,
             .usual_time = middle_of(times),
-            .time = time,
+            .time = time_in(turns),
+            .extent = time_in(all),
             .launches = most_have(&RunningSums::launches),
             .has_backward = most_have(&RunningSums::backward),
             .meets_the_host = most_have(&RunningSums::meetings),

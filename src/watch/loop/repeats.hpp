@@ -23,7 +23,8 @@ struct Repeat {
   std::vector<Turn> turns;  // the regular ones
   std::int64_t work;        // operations in the median turn
   Ns usual_time;
-  Ns time;  // in all its turns but those that set up
+  Ns time;    // in all its turns but those that set up
+  Ns extent;  // the same with the irregular turns
   bool launches;
   bool has_backward;
   // These hold for most turns.

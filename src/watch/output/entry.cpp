@@ -102,7 +102,7 @@ Json heading_of(const Run& run, const recorder::Shared& shared) {
           {"gpu_name", std::string(gpu.name.begin(), std::ranges::find(gpu.name, '\0'))},
           {"complete", run.is_final},
           {"watched_ns", run.watched},
-          {"cost", std::min(quotient(static_cast<Ns>(shared.cost_ns.load()), run.recorded), 1.0)},
+          {"cost", std::min(quotient(run.cost, run.recorded), 1.0)},
           {"launches", run.counts.launches},
           {"waits", run.counts.waits},
           {"allocations", run.counts.allocations},

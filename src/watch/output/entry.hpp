@@ -17,6 +17,7 @@ struct Run {
   const Program& program;
   std::uint8_t gpu;
   Ns watched;
+  Ns cost;      // the host's time that recording took
   Ns recorded;  // since the first work, which may be before the window
   Counts counts;
   std::int64_t samples;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <vector>
 
 #include "watch/calls/call.hpp"
@@ -17,7 +16,7 @@ inline constexpr Ns launch_latency = 3000;  // from a launch's return to its sta
 template <class Time>
 class Progress {
  public:
-  explicit Progress(Time long_ago) : long_ago_(long_ago), times_(Markers::count, long_ago) {}
+  explicit Progress(Time long_ago) : times_(Markers::count, long_ago) {}
 
   [[nodiscard]] Time operator[](Marker marker) const { return times_[marker]; }
   // When the call's work has nothing before it.
@@ -26,10 +25,9 @@ class Progress {
   }
 
   void finish(const Call& work, Time done) {
-    for (const Marker marker : {work.stream, work.also, marker::all_work}) {
-      times_[marker] = std::max(times_[marker], done);
-    }
-    times_[marker::none] = long_ago_;
+    reach(work.stream, done);
+    reach(marker::all_work, done);
+    if (work.also != marker::none) reach(work.also, done);
   }
 
   // For a call that is not work.
@@ -39,39 +37,56 @@ class Progress {
   }
 
  private:
-  Time long_ago_;
+  void reach(Marker marker, Time time) { times_[marker] = std::max(times_[marker], time); }
+
   std::vector<Time> times_;
 };
 
-// The ends of the work that is outstanding in each stream.
+// The ends of the last work in each stream, as many as a queue holds.
 class Queues {
  public:
   explicit Queues(int limit) : limit_(static_cast<std::size_t>(limit)) {}
 
   [[nodiscard]] int limit() const { return static_cast<int>(limit_); }
 
-  int depth(Marker stream, Ns now) {
-    if (stream >= ends_.size()) ends_.resize(stream + 1U);
-    std::deque<Ns>& ends = ends_[stream];
-    while (!ends.empty() && ends.front() <= now) ends.pop_front();
-    return static_cast<int>(ends.size());
-  }
-
   // When the stream has room for one more.
-  Ns room(Marker stream, Ns now) {
-    return depth(stream, now) < limit() ? now : ends_[stream].front();
+  Ns room(Marker stream) {
+    const Ring& ring = ring_of(stream);
+    return ring.ends.size() < limit_ ? -never : ring.ends[ring.next];
   }
 
-  // After `depth` or `room`.
+  // The time must not go back.
+  int depth(Marker stream, Ns now) {
+    Ring& ring = ring_of(stream);
+    const auto oldest = [&] {
+      return ring.next + (ring.next < ring.outstanding ? limit_ : 0) - ring.outstanding;
+    };
+    while (ring.outstanding > 0 && ring.ends[oldest()] <= now) --ring.outstanding;
+    return static_cast<int>(ring.outstanding);
+  }
+
   void push(Marker stream, Ns done) {
-    std::deque<Ns>& ends = ends_[stream];
-    if (ends.size() == limit_) ends.pop_front();
-    ends.push_back(done);
+    Ring& ring = ring_of(stream);
+    if (ring.ends.size() < limit_) ring.ends.emplace_back();
+    ring.ends[ring.next] = done;
+    ring.next = ring.next + 1 < limit_ ? ring.next + 1 : 0;
+    ring.outstanding = std::min(ring.outstanding + 1, limit_);
   }
 
  private:
+  struct Ring {
+    std::vector<Ns> ends;
+    std::size_t next = 0;
+    std::size_t outstanding = 0;
+  };
+
+  Ring& ring_of(Marker stream) {
+    if (stream >= rings_.size()) rings_.resize(stream + 1U);
+    return rings_[stream];
+  }
+
   std::size_t limit_;
-  std::vector<std::deque<Ns>> ends_;
+  std::vector<Ring> rings_;
 };
 
 }  // namespace launchbench::watch

@@ -37,8 +37,8 @@ bool goes_into_a_graph(const Call& call) {
 
 }  // namespace
 
-void Replay::launch(const Call& work, Ns run) {
-  host_ = queues_.room(work.stream, host_);
+inline void Replay::launch(const Call& work, Ns run) {
+  host_ = std::max(host_, queues_.room(work.stream));
   const Ns done = std::max(host_ + launch_latency, progress_.ready(work)) + run;
   queues_.push(work.stream, done);
   progress_.finish(work, done);
@@ -54,7 +54,7 @@ void Replay::capture(const Call& call, Ns run) {
   progress_.finish(call, std::max(host_ + launch_latency, progress_.ready(call)) + run);
 }
 
-void Replay::make(const Call& call, Ns run, const Change& change) {
+inline void Replay::make(const Call& call, Ns run, const Change& change) {
   const bool is_removed = removes_call(change, call);
   const bool waits = call.awaited != marker::none && call.holds_host && !is_removed;
   is_in_a_graph_ = false;
