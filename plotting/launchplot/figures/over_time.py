@@ -14,6 +14,10 @@ from launchplot.results.watched import Period
 def draw_over_time(title: str, periods: Sequence[Period]) -> Figure | None:
     if not periods:
         return None
+    if paced := [each for each in periods if each.pace_ns is not None]:
+        # Start-up may last far longer than the loop, so only its end is shown.
+        earliest = paced[0].begin_ns - (periods[-1].end_ns - paced[0].begin_ns) / 4
+        periods = [each for each in periods if each.end_ns >= earliest]
     curves: list[tuple[str, str, Sequence[float | None]]] = [
         ("Time for a step", "ns", [each.pace_ns for each in periods]),
         ("Share of the time that the GPU was busy", "", [each.busy_share for each in periods]),
@@ -31,6 +35,7 @@ def draw_over_time(title: str, periods: Sequence[Period]) -> Figure | None:
         scale(axes, "y", unit, known if unit else [1], log=None if unit == "ns" else False, ticks=4)
         if not unit:
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        scale(axes, "x", "ns", times, log=False, headroom=0.01, ticks=8)
+        scale(axes, "x", "ns", times, log=False, ticks=8)
+        axes.set_xlim(min(times), max(*times, min(times) * 1.001 + 1))
     panels[-1].set_xlabel("time since the program started")
     return figure

@@ -9,7 +9,7 @@ from launchplot.report import watched_tables
 from launchplot.report.charts import Chart, Flame, Section, slug
 from launchplot.results import Run
 
-_MOST_IN_DETAIL = 8
+_MOST_IN_DETAIL = 16
 _FLAMES = {
     "host_ns": ("The host's time, by stack", "the time that the host spent in it"),
     "idle_ns": ("The GPU's idle time, by stack", "how long the GPU idled while the host was in it"),

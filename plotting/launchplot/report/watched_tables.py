@@ -79,6 +79,7 @@ def detail_tables(entry: Watched) -> Iterator[Table]:
 
 
 def process_table(processes: Sequence[Process], straggler: Process | None) -> Table:
+    has_collectives = any(each.collective_share for each in processes)
     rows = []
     for each in processes:
         entry, is_last = each.entry, each is straggler
@@ -88,15 +89,28 @@ def process_table(processes: Sequence[Process], straggler: Process | None) -> Ta
                 Cell(each.label + " (the straggler)" * is_last, where, "alarm" * is_last),
                 _time(entry.figures.get("pace_ns")),
                 _time(entry.figures.get("device_ns")),
-                Cell(f"{each.collective_share:.0%}", style="number"),
+                *[Cell(f"{each.collective_share:.0%}", style="number")] * has_collectives,
                 Cell(entry.limit),
                 Cell("", style="bars", bars=_bars(entry)),
             ]
         )
-    causes = dict.fromkeys(cause for each in processes for cause, _ in _causes(each.entry))
-    header = ("Process", "Step", "Device", "In collectives", "Limit", "The GPU's time, by cause")
+    present = dict.fromkeys(cause for each in processes for cause, _ in _causes(each.entry))
+    causes = [cause for cause in _CAUSES | present if cause in present]
+    header = (
+        "Process",
+        "Step",
+        "Device",
+        *["In collectives"] * has_collectives,
+        "Limit",
+        "The GPU's time, by cause",
+    )
     note = "A rank's time in collectives includes its waiting for the other ranks."
-    return Table(header, rows, note=note, key=[Bar(cause, _colour(cause)) for cause in causes])
+    return Table(
+        header,
+        rows,
+        note=note * has_collectives,
+        key=[Bar(cause, _colour(cause)) for cause in causes],
+    )
 
 
 def figure_table(process: Process) -> Table:

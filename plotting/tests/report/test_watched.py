@@ -67,6 +67,18 @@ def test_start_up_has_no_pace(outline, watched, drawn):
     assert drawn.strokes(depth)[0][-1] == (6e9, 90)
 
 
+def test_a_long_start_up_does_not_crowd_out_the_loop(outline, watched):
+    entry = watched.entry()
+    start_up, loop = entry["over_time"]
+    entry["over_time"] = [
+        (loop if second >= 96 else start_up)
+        | {"begin_ns": second * 1e9, "end_ns": (second + 1) * 1e9}
+        for second in range(100)
+    ]
+    figure = outline(watched.file(entry)).figure(f"{ANCHOR}-over-time")
+    assert figure.axes[0].get_xlim() == (94e9, 100e9)
+
+
 def test_with_no_loop_the_figures_are_for_the_whole_span(outline, watched):
     report = outline(watched.file(watched.without_a_loop(watched.entry())))
     assert tables_of(report.sections[ANCHOR])["Waits, over 20.0 s"][0][1:3] == ["1000", "4.00 s"]
@@ -148,7 +160,7 @@ def test_a_large_job_shows_its_straggler_first(outline, watched):
     ranks = (watched.entry(rank=n, collectives=0.4 * (n != 17)) for n in range(20))
     report = outline(*map(watched.file, ranks))
     anchors = [anchor for anchor in report.sections if anchor.startswith(ANCHOR)]
-    assert (anchors[0], len(anchors)) == (f"{ANCHOR}-rank-17", 8)
+    assert (anchors[0], len(anchors)) == (f"{ANCHOR}-rank-17", 16)
     assert len(report.table("processes")) == 20
 
 
