@@ -28,7 +28,7 @@ _MAYBE_BOUNDARY = re.compile(r"\}\s*,\s*(?=\{)")
 _NEXT_EVENT = re.compile(r'\}\s*(?:,\s*)?(?=\{(?:[^{}]|\{[^{}]*\}){0,4000}?"ph"\s*:)')
 _LIST_END = re.compile(r'\}\s*(?:,\s*)?(?=\]\s*(?:\Z|\}\s*\Z|,\s*"))')
 # Up to half of PyTorch's events are arrows from calls to work. Ids say the same, at less cost.
-_ARROW = re.compile(r'\{\s*"ph": "[sf]", "id": [^{}]*\},')
+_ARROW = re.compile(r'\{\n    "ph": "[sf]", "id": [^}]*\},')
 _DECODER = json.JSONDecoder()
 _REJECTED = (ValueError, RecursionError)
 

@@ -1,5 +1,6 @@
 """Invalid JSON, impossible records and lost ones, in synthetic traces."""
 
+import json
 import random
 import runpy
 from pathlib import Path
@@ -166,3 +167,13 @@ def test_launches_that_are_captured_are_not_lost(program, analyse):
     del host.work[1:51]
     result = analyse(host)
     assert (result["account"]["unknown"], result["left_out"]["calls_without_work"]) == (0, 50)
+
+
+@pytest.mark.parametrize("more", ["", ', "args": {"a": 1}', ', "args": {"a": 1}, "bp": "e"'])
+def test_skipping_arrows_loses_no_event(small, analyse, tmp_path, more):
+    arrow = f'{{\n    "ph": "s", "id": 1, "cat": "ac2g"{more}\n  }},\n  '
+    path = tmp_path / "arrows.json"
+    path.write_text("[" + ",\n  ".join(arrow + json.dumps(each) for each in small.events()) + "]")
+    result = analyse(path)
+    assert (result["kernels"], result["sync_calls"], result["repaired_events"]) == (5, 1, 0)
+    assert not any(result["left_out"].values())
