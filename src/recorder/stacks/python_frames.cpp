@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "recorder/stacks/log.hpp"
 #include "recorder/stacks/memory.hpp"
@@ -81,11 +82,24 @@ class Interpreter {
     std::size_t count = 0;
     for (const auto [code, instruction] : running) {
       if (word(code + at_.type) != python.code_type || is_a_constructors_stub(code)) continue;
-      frames[count++] = {.file = text(word(code + at_.file)),
-                         .function = text(word(code + at_.name)),
-                         .position = static_cast<Word>(std::max(0, line_of(code, instruction)))};
+      frames[count++] = name_frame(code, instruction);
     }
     return memory_.has_failed() ? 0 : intern_stack({frames.data(), count});
+  }
+
+  // Stacks share most of their frames.
+  Frame name_frame(Word code, Word instruction) {
+    const Word hash = mix(mix(mix(7, code), instruction), fingerprint(code));
+    Frame frame{};
+    if (const Id known = recall(hash)) {
+      memcpy(&frame, &process.shared().log[known + 1], sizeof frame);
+      return frame;
+    }
+    frame = {.file = text(word(code + at_.file)),
+             .function = text(word(code + at_.name)),
+             .position = static_cast<Word>(std::max(0, line_of(code, instruction)))};
+    if (!memory_.has_failed()) remember(hash, intern(&frame, sizeof frame));
+    return frame;
   }
 
   // As UTF-8. A byte that the file system's encoding could not decode becomes that byte again.
