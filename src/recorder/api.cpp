@@ -1,12 +1,12 @@
 #include "recorder/api.hpp"
 
-#include "recorder/calls.hpp"
 #include "recorder/gates/gate.hpp"
 #include "recorder/gates/long_gate.hpp"
 #include "recorder/gates/short_gate.hpp"
 #include "recorder/monitor.hpp"
 #include "recorder/stacks/log.hpp"
 #include "recorder/stacks/python_frames.hpp"
+#include "recorder/waits.hpp"
 #include "recorder/wrapping/attach.hpp"
 #include "recorder/wrapping/wrappers.hpp"
 

@@ -93,6 +93,7 @@ struct Record {
   std::uint8_t gpu;
 
   [[nodiscard]] bool has(unsigned flag) const { return (flags & flag) != 0; }
+  void set(unsigned more) { flags |= static_cast<std::uint8_t>(more); }
 };
 
 // The shapes of two samples that time a chain of empty kernels.

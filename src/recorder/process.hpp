@@ -83,6 +83,7 @@ struct alignas(64) Thread {
   Id borrowed;
   void* native_stacks;
   Word random;
+  Word timed_place;  // It moves, so as not to fall into step with a loop.
 
   void write(Record record) const {
     record.thread = id;
