@@ -1,7 +1,8 @@
 """Runs a benchmark's cases, and prints a line for each beside the truth.
 
 A group is a module with `CASES`, in a process of its own. All groups start at once, since importing
-takes longest, and then run stage by stage. After a crash or a hang, a new process takes the rest.
+takes longest, and then run stage by stage, and all exit at once. After a crash or a hang, a new
+process takes the remaining cases.
 """
 
 import argparse
@@ -30,7 +31,8 @@ SHARING = {
     "HF_HUB_OFFLINE": "1",
     "TRANSFORMERS_VERBOSITY": "error",
 }
-_IMPORT_SECONDS = 150
+_IMPORT_SECONDS = 75
+_EXIT_SECONDS = 15
 _errors_shown: set[str] = set()
 
 
@@ -130,7 +132,10 @@ def run_cases(options: Options) -> None:
         except Exception as error:
             failure(error).show(f"{worker['name']}/{name}")
             tell("miss")
+    faulthandler.cancel_dump_traceback_later()
     tell("end")
+    sys.stdin.read()
+    hangs_after(_EXIT_SECONDS)
 
 
 class Worker:
@@ -158,7 +163,7 @@ class Worker:
         return self._is_ready
 
     def run(self) -> None:
-        earlier, word = len(self.begun), ""
+        earlier = len(self.begun)
         if self.wait_until_ready() and self._process.stdin:
             os.write(self._process.stdin.fileno(), b"\n")
         for line in self._news:
@@ -166,17 +171,23 @@ class Worker:
             self.begun += [text] * (word == "case")
             self.marks += [word == "ok"] * (word in ("ok", "miss"))
             if word == "end":
-                break
-        status = self._process.wait()
-        if word == "end" and status == 0:
-            return
-        was_in_a_case = word != "end" and len(self.begun) > earlier
-        where = self.begun[-1] if was_in_a_case else "(exit)" if word == "end" else "(import)"
-        Score("no crash or hang", f"status {status}", False).show(f"{self.group.name}/{where}")
-        self.marks.append(False)
+                return
+        was_in_a_case = len(self.begun) > earlier
+        self._fail(self.begun[-1] if was_in_a_case else "(import)")
         if was_in_a_case and time.time() < self.deadline:
             self._start()
             self.run()
+
+    def finish(self) -> None:
+        if self._process.returncode is None:
+            self._process.communicate()
+            if self._process.returncode != 0:
+                self._fail("(exit)")
+
+    def _fail(self, where: str) -> None:
+        status = self._process.wait()
+        Score("no crash or hang", f"status {status}", False).show(f"{self.group.name}/{where}")
+        self.marks.append(False)
 
 
 def main(options: Options, stages: Sequence[Stage]) -> int:
@@ -196,6 +207,8 @@ def main(options: Options, stages: Sequence[Stage]) -> int:
         with stage.load(), ThreadPoolExecutor(len(workers)) as threads:
             list(threads.map(Worker.run, workers))
         print(f"     ({time.time() - began:.0f} s so far)", flush=True)
+    with ThreadPoolExecutor(len(everyone) or 1) as threads:
+        list(threads.map(Worker.finish, everyone))
     marks = [mark for worker in everyone for mark in worker.marks]
     print(f"{sum(marks)} of {len(marks)} are right.")
     return 0 if marks and all(marks) else 1

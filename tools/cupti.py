@@ -1,6 +1,13 @@
-"""CUPTI's counts, through PyTorch's profiler, which also sees other libraries' work."""
+"""CUPTI's counts, through PyTorch's profiler, which also sees other libraries' work.
+
+    python tools/cupti.py SCRIPT [ARGUMENT...]
+
+runs the script, and then prints how many launches it made.
+"""
 
 import json
+import runpy
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -63,3 +70,11 @@ def _count_waits(events: list[Event], copies: dict[int, str]) -> int:
             follows_a_copy = "-> Pageable" in copy or is_blocking
             waits += follows_a_copy
     return waits
+
+
+if __name__ == "__main__":
+    del sys.argv[0]
+    sys.path[0] = str(Path(sys.argv[0]).parent)
+    with tracing() as whole_run:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    print(whole_run.launches)

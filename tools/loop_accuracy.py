@@ -25,13 +25,13 @@ def stages(folder: str) -> list[Stage]:
     job = {"WORLD_SIZE": "2", "RENDEZVOUS": f"file://{folder}/ranks", "GLOO_SOCKET_IFNAME": "lo"}
     ranks = [Group(f"rank{rank}", "loops.ranks", job | {"RANK": str(rank)}) for rank in range(2)]
     alone = [Stage([Group(name, f"loops.{name}")], is_timed=True) for name in ALONE]
-    return [*alone, Stage(ranks)]
+    return [Stage(ranks), *alone]
 
 
 if __name__ == "__main__":
     parser = parser_for(__doc__)
     parser.add_argument("--trials", type=int, default=100, help="of identical functions")
-    parser.add_argument("--pairs", type=int, default=9, help="of a plain loop and a measure")
+    parser.add_argument("--pairs", type=int, default=7, help="of a plain loop and a measure")
     parser.add_argument("--verbose", action="store_true", help="print launchbench's sentences")
     with tempfile.TemporaryDirectory() as shared_folder:
         sys.exit(main(parser.parse_args(), stages(shared_folder)))

@@ -1,7 +1,7 @@
 """Scores `launchbench watch` on the programs in tools/programs, which know nothing of it.
 
 The groups, which run one at a time:
-  seeded     the same bits with and without it
+  whole_runs the same bits with and without it, and all of generate's launches
   PROGRAM    the limit, the top remedy, each change's gain, the device's time and the counts, for
              generate, trainer, slow_loader, full_queue, two_streams, compiled, flax_training,
              cupy_solver and solver
@@ -32,8 +32,8 @@ def stages(options: Options, scratch: str) -> list[Stage]:
         chosen = {"PROGRAM": name, "NSYS": options.nsys if name in UNDER_NSYS else ""}
         timed.append(Group(name, "watching.accounts", paths | chosen | NO_TUNING))
     timed.append(Group("overhead", "watching.overhead", paths))
-    seeded = Stage([Group("seeded", "watching.seeded", paths)])
-    return [seeded, *(Stage([group], is_timed=True) for group in timed)]
+    whole_runs = Stage([Group("whole_runs", "watching.whole_runs", paths)])
+    return [whole_runs, *(Stage([group], is_timed=True) for group in timed)]
 
 
 if __name__ == "__main__":
@@ -42,7 +42,7 @@ if __name__ == "__main__":
     parser.add_argument("--executable", default=str(BUILD / "launchbench"))
     parser.add_argument("--nsys", default="", help="its path, to run two programs under it too")
     parser.add_argument("--pairs", type=int, default=7, help="of loops, for a change's real gain")
-    parser.add_argument("--seconds", type=float, default=7, help="for each loop's overhead")
+    parser.add_argument("--seconds", type=float, default=6, help="for each loop's overhead")
     parser.add_argument("--verbose", action="store_true", help="print watch's summaries")
     arguments = parser.parse_args()
     if not shutil.which(arguments.executable):

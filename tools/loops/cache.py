@@ -1,7 +1,8 @@
 """A matrix-vector product with an empty L2 cache, beside two ways of really having one."""
 
+import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,6 @@ import launchbench
 from cases import Case, Options, Score
 from workloads import Work, spin
 
-WIDTHS = {4: 1024, 16: 2048, 32: 2896}  # Of a square of floats, by its MiB.
 ALL_MIB = 512  # Many times the cache.
 
 hold = spin(5000)
@@ -36,21 +36,26 @@ def in_us(figure: launchbench.Figure | None) -> str:
     return f"{figure.value / 1000:.2f}" if figure else "none"
 
 
-def score(mib: int, _: Options) -> Iterator[Score]:
-    width, count = WIDTHS[mib], ALL_MIB // mib
-    weights = [torch.rand(width, width, device="cuda") * (2 / width) for _ in range(count)]
-    vector = torch.rand(width, device="cuda")
+def linear(weight: Any, row: Any) -> Any:
+    return torch.nn.functional.linear(row, weight)
+
+
+def score(multiply: Callable[..., Any], mib: int, dtype: Any, _: Options) -> Iterator[Score]:
+    width, count = math.isqrt((mib << 20) // dtype.itemsize) // 16 * 16, ALL_MIB // mib
+    random = partial(torch.rand, device="cuda", dtype=dtype)
+    weights = [random(width, width) * (2 / width) for _ in range(count)]
+    vector = random(1, width) if multiply is linear else random(width)
 
     def product() -> Any:
-        return torch.mv(weights[0], vector)
+        return multiply(weights[0], vector)
 
     def layers() -> None:
         x = vector
         for weight in weights:
-            x = torch.mv(weight, x)
+            x = multiply(weight, x)
 
     warm = queued_ahead_us(lambda: [product() for _ in weights], count)
-    rotating = queued_ahead_us(lambda: [torch.mv(each, vector) for each in weights], count)
+    rotating = queued_ahead_us(lambda: [multiply(each, vector) for each in weights], count)
     distinct = queued_ahead_us(layers, count)
     usual, emptied = launchbench.measure(product), launchbench.measure(product, cold_l2=True)
     yield Score(
@@ -62,4 +67,8 @@ def score(mib: int, _: Options) -> Iterator[Score]:
     )
 
 
-CASES: dict[str, Case] = {f"{mib}_MiB": partial(score, mib) for mib in WIDTHS}
+CASES: dict[str, Case] = {
+    f"{name}_{mib}_MiB": partial(score, multiply, mib, dtype)
+    for name, multiply, dtype in (("mv", torch.mv, torch.float32), ("linear", linear, torch.half))
+    for mib in (4, 16, 32)
+}

@@ -6,9 +6,10 @@ from typing import Any
 import torch
 
 import running
+from layers import WIDTH, linear_layers
 
-layers = [torch.nn.Linear(2048, 2048, device="cuda").requires_grad_(False) for _ in range(8)]
-inputs = torch.rand(2048, 2048, device="cuda")
+layers = linear_layers(7)
+inputs = torch.zeros(WIDTH, WIDTH, device="cuda")
 model = torch.nn.Sequential(*(each for layer in layers for each in (layer, torch.nn.GELU())))
 
 

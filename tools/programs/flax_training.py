@@ -10,9 +10,11 @@ import optax
 
 import running
 
-model = nn.Sequential([each for _ in range(5) for each in (nn.Dense(2048), nn.gelu)])
+jax.config.update("jax_default_matmul_precision", "highest")
+model = nn.Sequential([each for _ in range(3) for each in (nn.Dense(2048), nn.gelu)])
 optimiser = optax.sgd(1e-3, momentum=0.9)
-inputs = jax.device_put(numpy.random.default_rng(0).random((8192, 2048), "float32"))
+# Zeros draw little power, so the clock stays steady.
+inputs = jax.device_put(numpy.zeros((2048, 2048), "float32"))
 first_weights = jax.jit(model.init)(jax.random.key(0), inputs)
 
 

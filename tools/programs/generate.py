@@ -1,11 +1,14 @@
-"""Generates 8 tokens for each prompt, with a small Llama."""
+"""Answers prompts with a small Llama. A step is one token."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
-from transformers import LlamaConfig, LlamaForCausalLM
+from transformers import LlamaConfig, LlamaForCausalLM, LogitsProcessorList
 
 import running
+
+MOST_TOKENS = 48  # In one answer.
 
 config = LlamaConfig(
     vocab_size=8192,
@@ -22,11 +25,20 @@ mask = torch.ones_like(prompt)
 
 def make_loop(_: str) -> running.Loop:
     def loop(steps: int, after_step: Callable[[], object]) -> None:
-        for _ in range(steps):
-            model.generate(
-                prompt, attention_mask=mask, pad_token_id=0, min_new_tokens=8, max_new_tokens=8
-            )
+        def on_a_token(_: Any, scores: Any) -> Any:
             after_step()
+            return scores
+
+        for done in range(0, steps, MOST_TOKENS):
+            tokens = min(MOST_TOKENS, steps - done)
+            model.generate(
+                prompt,
+                attention_mask=mask,
+                pad_token_id=0,
+                min_new_tokens=tokens,
+                max_new_tokens=tokens,
+                logits_processor=LogitsProcessorList([on_a_token]),
+            )
 
     return loop
 

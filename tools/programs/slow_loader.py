@@ -7,15 +7,15 @@ from typing import Any
 import torch
 
 import running
+from layers import WIDTH, linear_layers
 
-layers = (torch.nn.Linear(2048, 2048, device="cuda") for _ in range(12))
-model = torch.nn.Sequential(*layers).requires_grad_(False)
-inputs = torch.zeros(2048, 2048, device="cuda")
+model = torch.nn.Sequential(*linear_layers(12))
+inputs = torch.zeros(WIDTH, WIDTH, device="cuda")
 
 
 def read_batch(_: list[int]) -> Any:
     time.sleep(0.024)
-    return torch.ones(8, 2048)
+    return torch.zeros(8, WIDTH)
 
 
 def captured() -> Callable[[], object]:
@@ -35,13 +35,12 @@ def make_loop(change: str) -> running.Loop:
         collate_fn=read_batch,
         num_workers=8 if change == "more-workers" else 2,
         persistent_workers=True,
-        pin_memory=True,
     )
 
     def loop(steps: int, after_step: Callable[[], object]) -> None:
         order[:] = range(steps)
         for batch in loader:
-            inputs[:8].copy_(batch, non_blocking=True)
+            inputs[:8].copy_(batch.pin_memory(), non_blocking=True)
             step()
             after_step()
 

@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr int cells = 1 << 23;
+constexpr int cells = 1 << 22;
 constexpr int block = 256;
 
 __global__ void diffuse(const float* from, float* to) {
@@ -47,10 +47,8 @@ extern "C" void solve(int steps, bool reuses, void (*after_step)()) {
   static float* const kept = allocate();
   for (int step = 0; step < steps; ++step) {
     float* scratch = reuses ? kept : allocate();
-    for (int sweep = 0; sweep < 3; ++sweep) {
-      diffuse<<<cells / block, block>>>(field, scratch);
-      diffuse<<<cells / block, block>>>(scratch, field);
-    }
+    diffuse<<<cells / block, block>>>(field, scratch);
+    diffuse<<<cells / block, block>>>(scratch, field);
     if (!reuses) check(cudaFree(scratch));
     if (after_step != nullptr) after_step();
   }

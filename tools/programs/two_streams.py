@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 
 import running
+from layers import WIDTH, linear_layers
 
-layers = (torch.nn.Linear(2048, 2048, device="cuda") for _ in range(8))
-model = torch.nn.Sequential(*layers).requires_grad_(False)
-on_host = torch.rand(4, 2048, 2048).pin_memory()
+model = torch.nn.Sequential(*linear_layers(7))
+on_host = torch.zeros(3, WIDTH, WIDTH).pin_memory()
 batches = [on_host.cuda(), on_host.cuda()]
 uploads = torch.cuda.Stream()
 

@@ -1,5 +1,6 @@
 """`origins` must have every line that PyTorch's warning names in the same calls, as often."""
 
+import gc
 import logging
 import statistics
 import tempfile
@@ -38,6 +39,7 @@ SIZES: dict[str, Any] = {
 torch.manual_seed(0)
 tokens = torch.randint(3, 512, (8, 16))
 logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+gc.freeze()  # Both trainers collect garbage in each run, which would take most of the time.
 
 
 def generate() -> Work:

@@ -1,11 +1,12 @@
 """One program's watched run, beside the truth, for which the program also runs in this process."""
 
 import functools
+import gc
 import os
 import statistics
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import count
 
 import torch
@@ -31,13 +32,20 @@ make_loop = processes.loops_of(NAME)
 loops = {change: make_loop(change) for change in ("", *PROGRAM.changes)}
 for each_loop in loops.values():
     each_loop(LEAD_IN, lambda: None)
-for each_program in held.values():
-    each_program.wait_until_ready()
+gc.freeze()  # The Trainer collects garbage in each run, which would take most of the time.
+held["watch"].wait_until_ready(60)
+held.get("nsys", held["watch"]).wait_until_ready(10)
+clocks_mhz: dict[str, list[int]] = {"watched": [], "unwatched": []}
+
+
+def note_the_clock(run: str) -> None:
+    with suppress(Exception):  # NVML is optional.
+        clocks_mhz[run].append(torch.cuda.clock_rate())
 
 
 def pace_ns(change: str = "") -> float:
     """Of an unwatched loop, from an idle device to an idle device."""
-    steps, numbers, times = PROGRAM.steps // 24 * 2, count(1), []
+    steps, numbers, times = PROGRAM.steps // 18 * 2, count(1), []
 
     def after_step() -> None:
         if next(numbers) in (LEAD_IN, LEAD_IN + steps):
@@ -45,13 +53,14 @@ def pace_ns(change: str = "") -> float:
             times.append(time.perf_counter_ns())
 
     loops[change](LEAD_IN + steps, after_step)
+    note_the_clock("unwatched")
     return (times[1] - times[0]) / steps
 
 
 @functools.cache
 def watched() -> tuple[Entry, float]:
     """The result, and the time of a step by the program's own clock."""
-    pace, status = held["watch"].run()
+    pace, status = held["watch"].run(lambda: note_the_clock("watched"))
     if status != 0:
         raise RuntimeError(f"watch ended with status {status}: see {held['watch'].log}")
     return processes.entry_of(NAME), pace
@@ -67,6 +76,7 @@ def for_a_step(key: str) -> float:
 
 
 def account(options: Options) -> Iterator[Score]:
+    note_the_clock("unwatched")  # The first reading is slow, so it comes before any timing.
     entry, pace = watched()
     if options.verbose:
         print(held["watch"].log.read_text(), flush=True)
@@ -95,14 +105,23 @@ def gains(options: Options) -> Iterator[Score]:
         yield Score(spread, f"{predicted:.2f} ({error:+.1%})", abs(error) <= 0.1, change)
 
 
+@functools.cache
+def plain_ns() -> float:
+    return pace_ns()
+
+
 def beside_a_plain_run(_: Options) -> Iterator[Score]:
     """Processes differ by several percent anyway. The group `overhead` measures in pairs."""
-    plain = pace_ns()
-    paces = {tool: watched()[1] if tool == "watch" else held[tool].run()[0] for tool in held}
-    added = ", ".join(f"{tool} {pace / plain - 1:+.1%}" for tool, pace in paces.items())
-    yield Score(
-        f"{plain / 1e6:.3f} ms", f"{added}; watch estimates {watched()[0]['cost']:.1%}", None
-    )
+    entry, pace = watched()
+    added = f"{pace / plain_ns() - 1:+.1%}; watch estimates {entry['cost']:.1%}"
+    yield Score(f"{plain_ns() / 1e6:.3f} ms", added, None)
+    ranges = (f"{run} {min(mhz)} to {max(mhz)}" for run, mhz in clocks_mhz.items() if mhz)
+    yield Score(f"SM clock in MHz: {', '.join(ranges) or 'unknown'}", "", None)
+
+
+def under_nsys(_: Options) -> Iterator[Score]:
+    if "nsys" in held:
+        yield Score(f"{held['nsys'].run()[0] / plain_ns() - 1:+.1%} on the plain run", "", None)
 
 
 def device(_: Options) -> Iterator[Score]:
@@ -114,7 +133,7 @@ def device(_: Options) -> Iterator[Score]:
 
 
 def counts(_: Options) -> Iterator[Score]:
-    """This is last, since the profiler leaves the host slower."""
+    """This is after all timing, since the profiler leaves the host slower."""
     steps, numbers, traces = 2, count(1), list[Traced]()
     with ExitStack() as trace:
 
@@ -135,4 +154,4 @@ def counts(_: Options) -> Iterator[Score]:
     )
 
 
-CASES = by_name(account, gains, beside_a_plain_run, device, counts)
+CASES = by_name(account, gains, beside_a_plain_run, device, counts, under_nsys)

@@ -17,8 +17,8 @@ from workloads import Work, resnet_step
 BLOCK_SECONDS = 0.03
 
 
-def one_step_of(program: str) -> Work:
-    return partial(loops_of(program)(""), 1, lambda: None)
+def steps_of(program: str, steps: int) -> Work:
+    return partial(loops_of(program)(""), steps, lambda: None)
 
 
 x = torch.rand(1024, device="cuda")
@@ -26,8 +26,8 @@ x = torch.rand(1024, device="cuda")
 STEPS: dict[str, tuple[Work, float]] = {
     "x + x": (lambda: x + x, 0.02),
     "resnet18": (resnet_step(4), 0.02),
-    "generate": (one_step_of("generate"), 0.02),
-    "device_bound": (one_step_of("full_queue"), 0.01),
+    "generate": (steps_of("generate", 4), 0.02),
+    "device_bound": (steps_of("full_queue", 1), 0.01),
 }
 for first_call, _ in STEPS.values():  # While the other groups import.
     first_call()

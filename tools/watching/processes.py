@@ -76,14 +76,20 @@ class HeldProgram:
             )
         atexit.register(self._dismiss)
 
-    def wait_until_ready(self) -> None:
-        while self._process.poll() is None and not (self._folder / "ready").exists():
+    def wait_until_ready(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self._process.poll() is None and time.monotonic() < deadline:
+            if (self._folder / "ready").exists():
+                return
             time.sleep(0.05)
 
-    def run(self) -> tuple[float, int]:
+    def run(self, meanwhile: Callable[[], object] = lambda: None) -> tuple[float, int]:
         """A step's time in ns, by the program's own clock, and the exit status."""
         (self._folder / "go").touch()
-        status, output = self._process.wait(), self.log.read_text(errors="replace")
+        while (status := self._process.poll()) is None:
+            time.sleep(0.15)
+            meanwhile()
+        output = self.log.read_text(errors="replace")
         if not (pace := re.search(r"^([\d.]+) ms a step", output, re.MULTILINE)):
             raise RuntimeError(f"the program ended with status {status}:\n{output[-1000:]}")
         return float(pace[1]) * 1e6, status

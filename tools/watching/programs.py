@@ -37,7 +37,7 @@ def as_a_graph(entry: Entry) -> float:
 @dataclass(frozen=True)
 class Program:
     limit: str  # And the top remedy's cause. Where it is `kernels`, no other remedy gains.
-    steps: int  # About 2 s.
+    steps: int  # About 1.3 s.
     changes: Mapping[str, Prediction]
     inner_steps: int = 1  # The turns of a loop inside a step, each of which may be taken for one.
     has_set_up: bool = False  # Its loop gives the device more work than its steps'.
@@ -45,20 +45,20 @@ class Program:
 
 _LOGGING = {"log-later": without_the_wait("losses.append")}
 PROGRAMS = {
-    "generate": Program("launches", 60, {}, inner_steps=8),
+    "generate": Program("launches", 336, {}, has_set_up=True),
     "trainer": Program(
-        "launches", 100, {"no-nan-filter": without_the_wait("isnan")}, has_set_up=True
+        "launches", 80, {"no-nan-filter": without_the_wait("isnan")}, has_set_up=True
     ),
-    "slow_loader": Program("input", 160, {"more-workers": without("input"), "graph": as_a_graph}),
-    "full_queue": Program("kernels", 480, {"graph": as_a_graph}, inner_steps=20),
-    "two_streams": Program("waits", 400, _LOGGING),
-    "compiled": Program("waits", 400, _LOGGING),
-    "flax_training": Program("waits", 400, _LOGGING),
+    "slow_loader": Program("input", 128, {"more-workers": without("input"), "graph": as_a_graph}),
+    "full_queue": Program("kernels", 300, {"graph": as_a_graph}, inner_steps=20),
+    "two_streams": Program("waits", 300, _LOGGING),
+    "compiled": Program("waits", 300, _LOGGING),
+    "flax_training": Program("waits", 300, _LOGGING),
     "cupy_solver": Program(
         "launches",
-        600,
+        450,
         {"graph": as_a_graph, "no-residual": without_the_wait("float(residual)")},
         inner_steps=50,
     ),
-    "solver": Program("allocations", 3000, {"reuse": without("allocations")}),
+    "solver": Program("allocations", 8000, {"reuse": without("allocations")}),
 }
