@@ -2,11 +2,19 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "watch/findings.hpp"
 #include "watch/output/entry.hpp"
 
 namespace launchbench::watch {
+
+// A chunk's calls are the largest thing in memory, so all processes' analyses take turns with one.
+struct Workspace {
+  std::mutex mutex;
+  std::vector<Call> calls;
+};
+
 namespace {
 
 // A crashed program may have left anything in its records.
@@ -14,6 +22,15 @@ bool is_plausible(const Record& record, Ns now) {
   constexpr Ns a_minute = 60'000'000'000;
   return record.kind <= Kind::range && record.begin >= 0 && record.begin <= record.end &&
          record.end <= now + a_minute;
+}
+
+std::shared_ptr<Workspace> shared_workspace() {
+  static std::mutex mutex;
+  static std::weak_ptr<Workspace> in_use;
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<Workspace> workspace = in_use.lock();
+  if (!workspace) in_use = workspace = std::make_shared<Workspace>();
+  return workspace;
 }
 
 }  // namespace
@@ -58,9 +75,14 @@ struct Analysis::State {
     const auto arrived = pending.begin() + static_cast<std::ptrdiff_t>(settled);
     std::ranges::stable_sort(arrived, pending.end(), {}, order);
     for (Pending& each : std::span(arrived, pending.end())) {
-      const Record& record = each.record;
+      Record& record = each.record;
       if (record.kind == Kind::sample || record.kind == Kind::pause) continue;
       each.site = sites.of_call(record);
+      // An allocator's queries wait for nothing, and the program went on between them.
+      if (is_query(record.kind) && is_a_wait(record) && !sites[each.site].is_a_wait) {
+        record.end = record.begin;
+        record.flags = 0;
+      }
       Counts& counts = gpu(record.gpu).counts;
       counts.launches += runs_work(record) && is_launch(record.kind) ? 1 : 0;
       counts.waits += sites[each.site].is_a_wait ? 1 : 0;
@@ -77,8 +99,10 @@ struct Analysis::State {
     const Ns earliest_cut = records[chunk / 2].time();
     const Ns latest_cut = records[chunk * 7 / 8].time();
     Ns kept_from = latest_cut;
+    const std::scoped_lock lock(workspace->mutex);
+    std::vector<Call>& calls = workspace->calls;
     for (auto& [index, each] : gpus) {
-      std::vector<Call> calls = each.timeline.build(records, each.findings.cut());
+      each.timeline.build(records, each.findings.cut(), calls);
       each.findings.add(calls, earliest_cut, latest_cut, sites, each.timeline.durations().gaps());
       each.timeline.durations().age();
       const std::optional<Cut> cut = each.findings.cut();
@@ -94,6 +118,7 @@ struct Analysis::State {
   Window window;
   std::size_t chunk;
   Sites sites;
+  std::shared_ptr<Workspace> workspace = shared_workspace();
   std::map<std::uint8_t, Gpu> gpus{};
   std::vector<Pending> pending{};
   std::size_t settled = 0;
@@ -122,10 +147,12 @@ std::vector<Json> Analysis::entries(std::uint64_t lost_calls, bool is_final) {
   State& state = *state_;
   state.settle();
   std::vector<Json> entries;
+  const std::scoped_lock lock(state.workspace->mutex);
+  std::vector<Call>& calls = state.workspace->calls;
   for (auto& [index, gpu] : state.gpus) {
     // On a copy, so that the last records can be analysed again with those that follow them.
     Findings findings = gpu.findings;
-    std::vector<Call> calls = gpu.timeline.build(state.pending, findings.cut());
+    gpu.timeline.build(state.pending, findings.cut(), calls);
     while (!calls.empty() && calls.back().kind == Kind::pause && !calls.back().begins_a_wait)
       calls.pop_back();
     findings.add(calls, never, never, state.sites, gpu.timeline.durations().gaps());

@@ -1,6 +1,7 @@
 #include "watch/findings.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "watch/queue/bounds.hpp"
 
@@ -15,50 +16,40 @@ double weighted_time(const LoopFindings& found) {
 
 }  // namespace
 
-std::size_t Findings::adopt(Loop loop) {
-  auto place = std::ranges::find_if(
-      loops_, [&](const LoopFindings& each) { return each.loop.is_like(loop); });
-  if (place != loops_.end()) {
-    place->loop = std::move(loop);
-  } else if (loops_.size() < most_loops) {
-    place = loops_.insert(place, {std::move(loop)});
-  } else {
-    place = std::ranges::min_element(loops_, {}, weighted_time);
-    outside_ += place->totals;
-    *place = {std::move(loop)};
+void Findings::look_for_a_loop(std::span<const Call> calls, const Sites& sites) {
+  std::optional<Loop> loop = Loop::find(calls, sites);
+  if (!loop) return;
+  const auto same = std::ranges::find_if(
+      loops_, [&](const LoopFindings& each) { return each.loop.is_like(*loop); });
+  if (same != loops_.end()) {
+    // Its landmark is gone if a library has changed to another kernel.
+    if (same->loop.steps(calls, sites, true).empty()) same->loop = std::move(*loop);
+    return;
   }
-  return static_cast<std::size_t>(place - loops_.begin());
+  if (loops_.size() == most_loops) {
+    const auto least = std::ranges::min_element(loops_, {}, weighted_time);
+    outside_ += least->totals;
+    loops_.erase(least);
+  }
+  loops_.push_back({std::move(*loop)});
 }
 
 std::vector<Findings::Step> Findings::find_steps(std::span<const Call> calls, const Sites& sites) {
-  std::ranges::stable_sort(loops_, std::greater{}, weighted_time);
-  std::vector<Step> steps;
-  std::vector<bool> is_taken(calls.size());
-  const auto take_steps_of = [&](std::size_t loop) {
-    for (const Turn turn :
-         loops_[loop].loop.steps(calls, sites, loops_[loop].steps.all().steps > 0)) {
-      const auto begin = is_taken.begin() + static_cast<std::ptrdiff_t>(turn.begin);
-      const auto end = is_taken.begin() + static_cast<std::ptrdiff_t>(turn.end);
-      if (std::find(begin, end, true) != end) continue;
-      std::fill(begin, end, true);
-      steps.push_back({turn, loop});
+  look_for_a_loop(calls, sites);
+  // Outer loops first: one inside may have been found in a chunk that had too few of their turns.
+  std::ranges::stable_sort(loops_, std::greater{},
+                           [](const LoopFindings& each) { return each.loop.work_in_a_turn(); });
+  std::map<std::size_t, Step> by_end;
+  for (std::size_t loop = 0; loop < loops_.size(); ++loop) {
+    const bool has_warmed_up = loops_[loop].steps.all().steps > 0;
+    for (const Turn turn : loops_[loop].loop.steps(calls, sites, has_warmed_up)) {
+      const auto next = by_end.upper_bound(turn.begin);
+      if (next == by_end.end() || next->second.turn.begin >= turn.end)
+        by_end.emplace_hint(next, turn.end, Step{turn, loop});
     }
-  };
-  for (std::size_t loop = 0; loop < loops_.size(); ++loop) take_steps_of(loop);
-
-  // Another loop may lie in the longest stretch that is left.
-  const auto by_time = [](const Step& step) { return step.turn.begin; };
-  std::ranges::sort(steps, {}, by_time);
-  std::span<const Call> left;
-  for (std::size_t i = 0, begin = 0; i <= steps.size(); ++i) {
-    const std::size_t end = i < steps.size() ? steps[i].turn.begin : calls.size();
-    if (end - begin > left.size()) left = calls.subspan(begin, end - begin);
-    if (i < steps.size()) begin = steps[i].turn.end;
   }
-  if (auto loop = 8 * left.size() > calls.size() ? Loop::find(left, sites) : std::nullopt) {
-    take_steps_of(adopt(std::move(*loop)));
-    std::ranges::sort(steps, {}, by_time);
-  }
+  std::vector<Step> steps;
+  for (const auto& [end, step] : by_end) steps.push_back(step);
   return steps;
 }
 

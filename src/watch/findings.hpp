@@ -46,7 +46,7 @@ class Findings {
   };
 
   std::vector<Step> find_steps(std::span<const Call> calls, const Sites& sites);
-  std::size_t adopt(Loop loop);
+  void look_for_a_loop(std::span<const Call> calls, const Sites& sites);
   void attribute(std::span<const Call> calls, std::span<const Step> steps, const Sites& sites,
                  GraphGaps gaps);
 

@@ -129,7 +129,7 @@ class Program {
     using namespace recorder::flag;  // NOLINT(google-build-using-namespace)
     const Ns begin = now += 5 * us;
     now = queue(stream(0), now, device, 0) + machine_.wait_return;
-    write(Kind::copy, begin, at, stream(0), bytes, waits | host_memory).shape = 12;
+    write(Kind::copy, begin, at, stream(0), bytes, waits | host_memory | download).shape = 12;
     now += 2 * us;
     write(Kind::wait_for_stream, now - us, at, stream(0), 0, waits | ends_a_wait);
   }

@@ -92,6 +92,19 @@ TEST(WatchedQueue, EndsWorkByTheWaitForIt) {
   EXPECT_NEAR(gain(high, "waits"), 5.0 / 3, 0.03);
 }
 
+TEST(WatchedQueue, EndsNoWorkByAnUploadThatDidNotBlock) {
+  const Json entry = entry_of(40, [](Program& program) {
+    program.launch(program.line(1), 10 * us, 2 * ms);
+    program.now += 8 * us;
+    program.write(Kind::copy, program.now - (4 * us), program.line(2), Program::stream(0), 64,
+                  recorder::flag::waits | recorder::flag::host_memory);
+    program.pause(program.line(3), ms);
+    program.wait(program.line(4));
+  });
+  EXPECT_NEAR(entry["device_ns"], 2 * ms, 20 * us);
+  EXPECT_LT(gain(entry, "host_work"), 1.02);
+}
+
 TEST(WatchedQueue, HasAnIntervalThatHoldsTheTruth) {
   const Json entry = entry_of(40,
                               [](Program& program) {

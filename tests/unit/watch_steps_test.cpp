@@ -54,6 +54,16 @@ TEST(WatchedSteps, LeaveOutStartUpCompilingAndEvaluation) {
   }
 }
 
+TEST(WatchedSteps, AreFoundAfterAChunkThatHeldOnlyTheirLayers) {
+  Program program;
+  train(program);
+  for (int i = 0; i < 940; ++i) program.allocate(program.line(3), us);
+  for (int step = 0; step < 100; ++step) train(program);
+  const Json entry = program.entry(1100);
+  EXPECT_EQ(entry["step_launches"], 40);
+  EXPECT_GE(entry["steps"], 95);
+}
+
 TEST(WatchedSteps, KeepALogAndACheckpointInTheLoop) {
   Program program;
   for (int step = 0; step < 100; ++step) {
@@ -104,11 +114,11 @@ TEST(WatchedSteps, EndAtAPauseWhereAllLaunchesAreAlike) {
   Program program;
   for (int step = 0; step < 40; ++step) {
     program.pause(0, 1500 * us);
-    for (int i = 0; i < 50; ++i) program.launch(program.line(9), 4 * us, 2 * us);
+    for (int i = 0; i < 50; ++i) program.launch(program.line(9), 4 * us, 25 * us);
   }
   const Json entry = program.entry();
   EXPECT_EQ(entry["step_launches"], 50);
-  EXPECT_EQ(entry["limit"], "host_work");
+  EXPECT_NEAR(gain(entry, "host_work"), 1700 / (50 * 26.2), 0.02);
   EXPECT_EQ(entry["pauses"].at(0)["before"], true);
 }
 

@@ -105,7 +105,7 @@ StepBlock Attribution::add(std::span<const Call> calls, const Sites& sites, Tota
     site.paused += length;
     site.pauses += call.goes_on_pausing ? 0 : 1;
     if (call.on_host == Cause::input) site.loading += length;
-    if (sites[call.site].idioms.receives && sites[call.site].first.has(recorder::flag::asleep)) {
+    if (call.is_receiving) {
       totals.receiving += length;
       sum.stalls = 1;
     }

@@ -65,7 +65,10 @@ struct Call {
   bool holds_host = true;  // false on a thread that launches nothing
   bool begins_a_wait = false;
   bool goes_on_pausing = false;  // at the same line of the user's as the pause before it
+  bool follows_a_pause = false;  // which was not dispatch
+  bool is_receiving = false;     // a pause in which the host sleeps until its input is delivered
   bool is_host_copy = false;
+  bool is_upload = false;
   bool is_blocked = false;    // by a full queue
   bool is_timed = false;      // its estimate is from samples of the same kernel
   bool is_elsewhere = false;  // for another GPU

@@ -21,8 +21,8 @@ class Pauses {
   // The recorder does not look into a shorter gap.
   static constexpr Ns shortest = 50'000;
 
-  // Most short pauses have no sample. They are taken to be like the last one before the same call,
-  // or like the first, so this sees a chunk's gaps before `fill` does.
+  // Most short pauses have no sample. They are taken to be like the last short one before the same
+  // call, so this sees a chunk's gaps before `fill` does.
   void preview(Sites& sites, const Gap& gap);
   // Appends the pauses in the gap. `usual` is the usual time between two launches.
   void fill(Sites& sites, const Gap& gap, Ns usual, std::vector<Call>& calls);
@@ -30,7 +30,7 @@ class Pauses {
  private:
   struct Seen {
     SiteId site;
-    Ns length;
+    Ns length;  // the least
   };
 
   std::unordered_map<SiteId, Seen> before_;

@@ -94,11 +94,17 @@ void bound_by_sample(const Record& sample, Call& call) {
 // JAX's wait shows as pauses, between which other threads may make calls.
 void finish_calls(std::vector<Call>& calls, Ns since) {
   bool is_waiting = false;
+  bool has_paused = false;
   for (Call& call : calls) {
     call.dispatch = call.begin - since;
     since = call.end;
     if (call.kind == Kind::pause) call.begins_a_wait = call.on_host == Cause::waits && !is_waiting;
     is_waiting = !is_launch(call.kind) && (is_waiting || call.begins_a_wait);
+    if (call.kind == Kind::pause) {
+      has_paused = has_paused || call.on_host != Cause::launches;
+    } else if (call.holds_host) {
+      call.follows_a_pause = std::exchange(has_paused, false);
+    }
   }
 }
 
@@ -135,6 +141,7 @@ Call Timeline::describe(const Pending& pending) {
   call.begins_a_wait = site.is_a_wait;
   if (call.effect != Effect::work) return call;
   call.is_host_copy = record.kind == Kind::copy && record.has(recorder::flag::host_memory);
+  call.is_upload = call.is_host_copy && !record.has(recorder::flag::download);
   call.on_device = is_launch(record.kind) ? Cause::kernels : Cause::copies;
   if (site.is_collective) call.on_device = Cause::collectives;
   durations_.estimate(record, call);
@@ -154,19 +161,19 @@ void Timeline::place_waits(std::span<Call> calls) {
   }
 }
 
-std::vector<Call> Timeline::build(std::span<Pending> records, std::optional<Cut> cut) {
+void Timeline::build(std::span<Pending> records, std::optional<Cut> cut, std::vector<Call>& calls) {
+  calls.clear();
   learn_durations(records);
   if (!cut) {
     const auto first = std::ranges::find_if(records, [&](const Pending& each) {
       return each.record.gpu == gpu_ && runs_work(each.record);
     });
-    if (first == records.end()) return {};
+    if (first == records.end()) return;
     cut = {first->record.begin, first->record.begin};
   }
   const auto threads = launching_threads(records);
   const Ns usual = usual_gap(records);
-  std::vector<Call> calls;
-  calls.reserve(records.size());
+  calls.reserve(2 * records.size());  // Each may have a pause before it.
   walk(
       records, threads, *cut, [&](const Gap& gap) { pauses_.preview(*sites_, gap); },
       [](std::size_t, Ns, Ns, bool) {});
@@ -182,7 +189,6 @@ std::vector<Call> Timeline::build(std::span<Pending> records, std::optional<Cut>
       });
   finish_calls(calls, cut->host);
   place_waits(calls);
-  return calls;
 }
 
 }  // namespace launchbench::watch

@@ -34,7 +34,7 @@ class Timeline {
   Timeline(Sites& sites, std::uint8_t gpu) : sites_(&sites), gpu_(gpu) {}
 
   // From records in order of time. With no cut, it begins at the GPU's first work.
-  std::vector<Call> build(std::span<Pending> records, std::optional<Cut> cut);
+  void build(std::span<Pending> records, std::optional<Cut> cut, std::vector<Call>& calls);
 
   Durations& durations() { return durations_; }
   [[nodiscard]] const Durations& durations() const { return durations_; }

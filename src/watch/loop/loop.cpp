@@ -15,7 +15,8 @@ constexpr std::size_t few_turns = 10;  // as of a loop over epochs
 
 double weight_of(const Repeat& repeat) {
   if (!repeat.launches) return 0.01;
-  return repeat.has_backward ? 3 : 1;
+  if (repeat.sets_up) return 0.1;
+  return repeat.trains ? 3 : 1;
 }
 
 class Choice {
@@ -39,8 +40,8 @@ class Choice {
  private:
   // Of a loop's sites, a range is surest to come in each turn, and a pause the least sure.
   [[nodiscard]] double score(const Repeat& repeat) const {
-    const Kind kind = sites_[repeat.site].first.kind;
-    const double for_kind = kind == Kind::pause ? 0.9 : 1;
+    const Kind kind = sites_[repeat.landmark.site].first.kind;
+    const double for_kind = repeat.landmark.after_a_pause ? 0.9 : 1;
     return static_cast<double>(repeat.time) * weight_of(repeat) *
            (kind == Kind::range ? 1.05 : for_kind);
   }
@@ -59,7 +60,7 @@ class Choice {
   [[nodiscard]] bool is_named_as_a_step(const Repeat& repeat) const {
     static const std::regex name("^(train(ing)?[ _-]?)?(step|iter(ation)?|batch)[^a-z]*$",
                                  std::regex::icase);
-    const Record& record = sites_[repeat.site].first;
+    const Record& record = sites_[repeat.landmark.site].first;
     return record.kind == Kind::range &&
            std::regex_search(std::string(sites_.log().text(record.subject).substr(0, 64)), name);
   }
@@ -75,7 +76,7 @@ class Choice {
   [[nodiscard]] const Repeat* outermost() const {
     // A server's bursts repeat too, but most of its time lies between them.
     const auto is_a_loop = [&](const Repeat& each) {
-      return 10 * each.time >= (each.meets_the_host || each.has_backward ? 3 : 7) * each.extent;
+      return 10 * each.time >= (each.meets_the_host || each.trains ? 3 : 7) * each.extent;
     };
     const Repeat* loop = best(is_a_loop);
     while (loop != nullptr) {
@@ -104,9 +105,11 @@ class Choice {
   }
 
   [[nodiscard]] bool replaces(const Repeat& inner, const Repeat& outer) const {
-    if (!is_inside(inner, outer) || sites_[inner.site].idioms.is_in_a_model) return false;
-    if (inner.has_backward) return share(inner, outer) >= 0.25;
-    if (outer.has_backward || inner.launches != outer.launches) return false;
+    if (!is_inside(inner, outer)) return false;
+    if (inner.trains) return share(inner, outer) >= 0.25;
+    if (outer.trains || inner.launches != outer.launches ||
+        sites_[inner.landmark.site].idioms.is_in_a_model)
+      return false;
     const bool is_large = inner.work >= work_in_a_step || inner.usual_time >= time_in_a_step;
     if (share(inner, outer) < (is_large ? 0.5 : 0.8)) return false;
     return inner.meets_the_host ||
@@ -161,14 +164,14 @@ bool Loop::is_a_step(std::span<const Call> turn, const Sites& sites, bool has_wa
 
 std::vector<Turn> Loop::steps(std::span<const Call> calls, const Sites& sites,
                               bool has_warmed_up) const {
-  const bool may_vary = sites[repeat_.site].first.kind == Kind::range;
+  const bool may_vary = sites[repeat_.landmark.site].first.kind == Kind::range;
   const std::int64_t least_work = may_vary ? 1 : (repeat_.work / 2) + 1;
   std::vector<Turn> steps;
   std::optional<std::size_t> begin;
   std::int64_t work = 0;
   for (std::size_t i = 0; i < calls.size(); ++i) {
     const Call& call = calls[i];
-    if (call.site == repeat_.site && can_begin_a_turn(call) && (!begin || work >= least_work)) {
+    if (repeat_.landmark.is_at(call) && (!begin || work >= least_work)) {
       const Turn turn{begin.value_or(i), i};
       if (begin && is_a_step(turn.of(calls), sites, has_warmed_up || !steps.empty()))
         steps.push_back(turn);

@@ -20,9 +20,9 @@ class Loop {
   // Whether the other is this loop, found again by another of its sites.
   [[nodiscard]] bool is_like(const Loop& other) const;
   // What a loop's time counts for, when one must be chosen: training before evaluation, and either
-  // before a loop that only copies.
+  // before a loop that tunes or only copies.
   [[nodiscard]] double weight() const;
-  [[nodiscard]] SiteId site() const { return repeat_.site; }
+  [[nodiscard]] std::int64_t work_in_a_turn() const { return repeat_.work; }
 
  private:
   Loop(Repeat repeat, std::span<const Call> calls, const Sites& sites);

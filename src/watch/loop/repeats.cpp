@@ -1,8 +1,8 @@
 #include "watch/loop/repeats.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
-#include <unordered_map>
 
 namespace launchbench::watch {
 namespace {
@@ -11,11 +11,12 @@ constexpr std::size_t least_turns = 3;
 
 // Of all the calls before one.
 struct RunningSums {
-  Ns device = 0;
+  Ns time = 0;
   std::int32_t work = 0;
   std::int32_t launches = 0;
   std::int32_t meetings = 0;
   std::int32_t backward = 0;
+  std::int32_t forward = 0;
   std::int32_t set_up = 0;
   std::int32_t allocations = 0;
 };
@@ -23,16 +24,20 @@ struct RunningSums {
 std::vector<RunningSums> running_sums(std::span<const Call> calls, const Sites& sites) {
   std::vector<RunningSums> sums(1);
   sums.reserve(calls.size() + 1);
+  Ns queued = 0;  // The host may queue many turns in no time, so its time alone would not do.
   for (const Call& call : calls) {
     RunningSums next = sums.back();
     const auto count = [](std::int32_t& sum, bool condition) { sum += condition ? 1 : 0; };
     const bool is_work = call.effect == Effect::work;
-    if (call.awaited == marker::none) next.device += call.estimate;
+    const Ns on_host = call.dispatch + call.end - call.begin;
+    const Ns on_device = call.awaited == marker::none ? call.estimate : 0;
+    next.time += std::max<Ns>(on_host - queued, 0) + on_device;
+    queued = call.awaited == marker::none ? std::max<Ns>(queued - on_host, 0) + on_device : 0;
     count(next.work, is_work && call.holds_host);
     count(next.launches, is_work && is_launch(call.kind));
     count(next.meetings, (call.begins_a_wait && call.holds_host) || call.is_host_copy ||
                              call.kind == Kind::graph || call.kind == Kind::host_function);
-    count(next.backward, sites[call.site].idioms.is_backward);
+    count(sites[call.site].idioms.is_backward ? next.backward : next.forward, is_launch(call.kind));
     count(next.set_up, sets_up(call, sites));
     count(next.allocations, call.kind == Kind::allocate);
     sums.push_back(next);
@@ -52,7 +57,8 @@ class Turns {
   Turns(std::span<const Call> calls, const Sites& sites)
       : calls_(calls), sums_(running_sums(calls, sites)) {}
 
-  [[nodiscard]] std::optional<Repeat> repeat_at(std::span<const std::uint32_t> places) const {
+  [[nodiscard]] std::optional<Repeat> repeat_at(Landmark landmark,
+                                                std::span<const std::uint32_t> places) const {
     std::vector<Turn> turns;
     std::vector<std::int32_t> amounts;
     for (std::size_t i = 1; i < places.size(); ++i) {
@@ -69,11 +75,10 @@ class Turns {
       const std::int32_t work = in(turn, &RunningSums::work);
       // A range is the program's own word. A pause may be the system's doing, so it must be exact.
       if (first.kind == Kind::range) return false;
-      return first.kind == Kind::pause ? work != usual
-                                       : 3 * work < 2 * usual || 2 * work > 3 * usual;
+      return landmark.after_a_pause ? work != usual : 3 * work < 2 * usual || 2 * work > 3 * usual;
     });
     if (turns.size() < least_turns || 3 * turns.size() < 2 * amounts.size()) return std::nullopt;
-    return describe(first.site, turns, all, usual);
+    return describe(landmark, turns, all, usual);
   }
 
  private:
@@ -82,13 +87,7 @@ class Turns {
     return sums_[turn.end].*sum - sums_[turn.begin].*sum;
   }
 
-  // The host may queue many turns in no time.
-  [[nodiscard]] Ns time_of(const Turn& turn) const {
-    return std::max(calls_[turn.end].begin - calls_[turn.begin].begin,
-                    in(turn, &RunningSums::device));
-  }
-
-  [[nodiscard]] Repeat describe(SiteId site, const std::vector<Turn>& turns,
+  [[nodiscard]] Repeat describe(Landmark landmark, const std::vector<Turn>& turns,
                                 const std::vector<Turn>& all, std::int32_t work) const {
     const auto most_have = [&](std::int32_t RunningSums::* sum) {
       return 2 * std::ranges::count_if(turns, [&](const Turn& turn) { return in(turn, sum) > 0; }) >
@@ -98,20 +97,21 @@ class Turns {
     const auto time_in = [&](const std::vector<Turn>& some) {
       Ns time = 0;
       for (const Turn& turn : some) {
-        if (always_sets_up || in(turn, &RunningSums::set_up) == 0) time += time_of(turn);
+        if (always_sets_up || in(turn, &RunningSums::set_up) == 0)
+          time += in(turn, &RunningSums::time);
       }
       return time;
     };
     std::vector<Ns> times;
-    for (const Turn& turn : turns) times.push_back(time_of(turn));
-    return {.site = site,
+    for (const Turn& turn : turns) times.push_back(in(turn, &RunningSums::time));
+    return {.landmark = landmark,
             .turns = turns,
             .work = work,
             .usual_time = middle_of(times),
             .time = time_in(turns),
             .extent = time_in(all),
             .launches = most_have(&RunningSums::launches),
-            .has_backward = most_have(&RunningSums::backward),
+            .trains = most_have(&RunningSums::backward) && most_have(&RunningSums::forward),
             .meets_the_host = most_have(&RunningSums::meetings),
             .sets_up = always_sets_up,
             .allocates = most_have(&RunningSums::allocations)};
@@ -129,23 +129,24 @@ bool sets_up(const Call& call, const Sites& sites) {
          (is_launch(call.kind) && call.called == site.first.begin);
 }
 
-bool can_begin_a_turn(const Call& call) {
-  return call.holds_host && !call.is_elsewhere &&
-         (call.kind != Kind::pause || call.on_host != Cause::launches);
-}
-
 std::vector<Repeat> find_repeats(std::span<const Call> calls, const Sites& sites) {
-  std::unordered_map<SiteId, std::vector<std::uint32_t>> places;
+  std::vector<std::array<std::vector<std::uint32_t>, 2>> places(sites.size());
   for (std::uint32_t i = 0; i < calls.size(); ++i) {
     const Call& call = calls[i];
-    if (can_begin_a_turn(call) && !sites[call.site].idioms.sets_up) places[call.site].push_back(i);
+    if (call.kind == Kind::pause || sites[call.site].idioms.sets_up) continue;
+    if (Landmark{call.site, false}.is_at(call)) places[call.site][0].push_back(i);
+    if (Landmark{call.site, true}.is_at(call)) places[call.site][1].push_back(i);
   }
   const Turns turns(calls, sites);
   std::vector<Repeat> repeats;
-  for (const auto& [site, own] : places) {
-    if (auto repeat = turns.repeat_at(own)) repeats.push_back(std::move(*repeat));
+  for (SiteId site = 0; site < places.size(); ++site) {
+    for (const bool after_a_pause : {false, true}) {
+      auto repeat = turns.repeat_at({site, after_a_pause}, places[site][after_a_pause ? 1 : 0]);
+      if (repeat) repeats.push_back(std::move(*repeat));
+    }
   }
-  std::ranges::sort(repeats, {}, [](const Repeat& each) { return each.turns.front().begin; });
+  std::ranges::stable_sort(repeats, {},
+                           [](const Repeat& each) { return each.turns.front().begin; });
   return repeats;
 }
 

@@ -8,7 +8,7 @@
 
 namespace launchbench::watch {
 
-// A turn is the calls from one of a site's to its next.
+// A turn is the calls from one landmark to the next.
 struct Turn {
   std::size_t begin;
   std::size_t end;
@@ -18,15 +18,26 @@ struct Turn {
   }
 };
 
-struct Repeat {
+// What a turn begins with.
+struct Landmark {
+  [[nodiscard]] bool is_at(const Call& call) const {
+    return call.site == site && call.holds_host && !call.is_elsewhere &&
+           (call.follows_a_pause || !after_a_pause);
+  }
+
   SiteId site;
+  bool after_a_pause;  // as in a loop whose launches are all alike
+};
+
+struct Repeat {
+  Landmark landmark;
   std::vector<Turn> turns;  // the regular ones
   std::int64_t work;        // operations in the median turn
   Ns usual_time;
   Ns time;    // in all its turns but those that set up
   Ns extent;  // the same with the irregular turns
   bool launches;
-  bool has_backward;
+  bool trains;  // it has a backward pass, and other launches
   // These hold for most turns.
   bool meets_the_host;  // by a wait, a copy, a host function or a graph's launch
   bool sets_up;
@@ -35,8 +46,6 @@ struct Repeat {
 
 // Whether it compiles, loads or captures, or launches something for the first time.
 bool sets_up(const Call& call, const Sites& sites);
-// Whether a turn can begin with it.
-bool can_begin_a_turn(const Call& call);
 
 std::vector<Repeat> find_repeats(std::span<const Call> calls, const Sites& sites);
 

@@ -33,7 +33,8 @@ Cause Diagnosis::limit() const {
                                                                    : account_.limit();
 }
 
-double Diagnosis::speedup(const Change& change) const {
+double Diagnosis::speedup(Change change) const {
+  change.only_receiving = is_paced_by_input_;
   if (is_untimed_ || (is_paced_by_input_ && change.without != Cause::input)) return 1;
   return std::round(1e4 * totals_.savings.speedup(change)) / 1e4;
 }

@@ -14,7 +14,7 @@ class Diagnosis {
   [[nodiscard]] const Totals& totals() const { return totals_; }
   [[nodiscard]] const Account& account() const { return account_; }
   [[nodiscard]] Cause limit() const;
-  [[nodiscard]] double speedup(const Change& change) const;
+  [[nodiscard]] double speedup(Change change) const;
   // Whether that is at least so many hundredths of the span.
   [[nodiscard]] bool reaches(Ns time, int percent) const {
     return 100 * time >= percent * account_.total();

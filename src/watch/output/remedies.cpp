@@ -10,6 +10,12 @@
 namespace launchbench::watch {
 namespace {
 
+const char* name_of_pause(const Json& pause) {
+  if (pause.at("cause") == to_string(Cause::input)) return "the loading of input";
+  if (pause.at("collecting") == true) return "the garbage collection";
+  return pause.at("asleep") == true ? "the sleep" : "the host's work";
+}
+
 class Remedies {
  public:
   Remedies(const Diagnosis& diagnosis, Sites& sites, const Json& entry)
@@ -28,9 +34,8 @@ class Remedies {
     for_waits();
     if (suits_a_graph()) for_launches();
     for_allocations();
-    for_pauses(Cause::input, "Load the input faster, or further ahead,", "faster input");
-    for_pauses(Cause::host_work, "Shorten the host's work, or move it off this thread,",
-               "the host's work");
+    for_pauses(Cause::input);
+    for_pauses(Cause::host_work);
     if (is_work(diagnosis_.limit())) for_kernels();
     for_transfers(Cause::copies, "Overlap the copies with kernels, using pinned memory,",
                   "the copies");
@@ -129,7 +134,7 @@ class Remedies {
         "the allocations at " + brief(place), place);
   }
 
-  void for_pauses(Cause cause, const char* advice, const char* name) {
+  void for_pauses(Cause cause) {
     const Json* longest = nullptr;
     Ns time = 0;
     for (const Json& pause : entry_.at("pauses")) {
@@ -139,14 +144,14 @@ class Remedies {
     }
     if (longest == nullptr || !diagnosis_.reaches(time, 1)) return;
     const bool is_alone = 10 * longest->at("host_ns").get<Ns>() >= 9 * time;
-    const std::string where =
-        fmt::format("{}{} {}", is_alone ? "" : "above all ",
-                    longest->at("before") == true ? "before" : "at", brief(*longest));
-    const char* what = longest->at("collecting") == true
-                           ? "Collect garbage less often, as with gc.freeze(); it runs"
-                           : advice;
-    add(cause, diagnosis_.speedup({cause}), fmt::format("{} {}", what, where),
-        fmt::format("{} {}", name, where), *longest);
+    const std::string name = fmt::format("{} {} {}{}", name_of_pause(*longest),
+                                         longest->at("before") == true ? "before" : "at",
+                                         brief(*longest), is_alone ? "" : " and elsewhere");
+    const bool can_move = longest->at("collecting") == false && longest->at("asleep") == false;
+    const char* or_else =
+        cause == Cause::input ? ", as with more workers" : ", or move it to another thread";
+    add(cause, diagnosis_.speedup({cause}),
+        "Shorten " + name + (can_move || cause == Cause::input ? or_else : ""), name, *longest);
   }
 
   void for_kernels() {

@@ -129,10 +129,11 @@ Json notes_of(const Json& entry, const Diagnosis& diagnosis, const Sites& sites)
   add_note(notes, is_timed && 10 * totals.untimed > totals.work, "partly_timed",
            fmt::format("{} of the operations were never timed, so the GPU's time may be too low.",
                        share_of(totals.untimed, totals.work)));
-  add_note(notes, is_timed && diagnosis.reaches(account[Cause::unknown], 5), "unknown",
-           fmt::format("For {} of the time the GPU took longer than its samples explain. Another "
-                       "process may be using it. No gain is promised from that time.",
-                       share_of(account[Cause::unknown], account.total())));
+  add_note(
+      notes, is_timed && diagnosis.reaches(account[Cause::unknown], 5), "unknown",
+      fmt::format("For {} of the time the host waited longer than the GPU's work explains, as when "
+                  "other processes use the GPU or the CPUs. No gain is promised from that time.",
+                  share_of(account[Cause::unknown], account.total())));
   add_note(notes, is_timed && diagnosis.is_paced_by_input(), "paced_by_input",
            "The input arrives at its own pace, so nothing else gains until it comes faster.");
   add_note(

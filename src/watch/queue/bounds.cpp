@@ -19,13 +19,15 @@ void set_latest_ends(std::span<Call> calls) {
     if (marker != marker::none) latest[marker] = std::min(latest[marker], time);
   };
   for (Call& call : std::views::reverse(calls)) {
-    if (proves_an_end(call)) lower(call.awaited, call.returned);
+    // A small upload may be staged, and return before the work ahead of it has ended.
+    if (proves_an_end(call) && !call.is_upload) lower(call.awaited, call.returned);
     if (call.effect == Effect::record) lower(call.after, std::exchange(latest[call.stream], never));
     if (call.effect != Effect::work && call.effect != Effect::await) continue;
     call.latest_done = std::min(
         {call.latest_done, latest[call.stream], latest[call.also], latest[marker::all_work]});
     lower(call.after, call.latest_done);
     if (call.effect == Effect::work) lower(call.stream, call.latest_done);
+    if (proves_an_end(call)) call.latest_done = std::min(call.latest_done, call.returned);
   }
 }
 

@@ -14,8 +14,9 @@ bool removes_call(const Change& change, const Call& call) {
       return change.also_without_waits && call.on_host == Cause::waits;
     case Cause::copies:
       return call.is_host_copy;
-    case Cause::allocations:
     case Cause::input:
+      return change.only_receiving ? call.is_receiving : call.on_host == Cause::input;
+    case Cause::allocations:
     case Cause::host_work:
       return call.on_host == change.without;
     default:

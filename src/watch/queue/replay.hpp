@@ -16,6 +16,7 @@ struct Change {
   // Of the waits, only those at this place; of the kernels, only this function. 0 is all.
   std::uint64_t only = 0;
   bool also_without_waits = false;
+  bool only_receiving = false;  // of the input: a faster loader's batches must still be unpacked
 };
 
 class Replay {

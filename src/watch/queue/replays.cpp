@@ -35,6 +35,7 @@ std::set<Change> changes_for(std::span<const std::span<const Call>> parts, const
   }
   if (seen[Cause::waits] > 0)
     changes.insert({.without = Cause::launches, .also_without_waits = true});
+  if (seen[Cause::input] > 0) changes.insert({.without = Cause::input, .only_receiving = true});
   add_longest(waits, Replays::most_waits, Cause::waits, changes);
   add_longest(kernels, Replays::most_kernels, Cause::kernels, changes);
   return changes;
