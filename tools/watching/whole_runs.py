@@ -19,7 +19,7 @@ def last_line_of(command: list[str]) -> "Future[str]":
     return threads.submit(run)
 
 
-seeded, generate = command_of("seeded"), [*command_of("generate"), "--steps", "100"]
+seeded, generate = command_of("seeded"), [*command_of("generate"), "--steps", "12"]
 hashes = last_line_of(seeded), last_line_of([*watcher("seeded"), *seeded])
 traced = last_line_of([sys.executable, str(SOURCES.parent / "cupti.py"), *generate[1:]])
 counted = last_line_of([*watcher("generate-counted"), *generate])
