@@ -1,5 +1,5 @@
 // Plain functions that measure on the current device, with a default meter.
-// docs/measurements.md defines the metrics.
+// docs/machine.md defines the metrics.
 #pragma once
 
 #include <chrono>

@@ -122,7 +122,7 @@ def test_progress_shows_on_a_terminal_only(synthetic):
 
 def test_each_part_of_the_manuals_filters_selects_something(launchbench, folders):
     names = listed(launchbench)
-    filters = re.findall(r"^`(.+)`$", (folders[0] / "docs/questions.md").read_text(), re.MULTILINE)
+    filters = re.findall(r"^`(.+)`$", (folders[0] / "docs/gpus.md").read_text(), re.MULTILINE)
     assert len(filters) > 15
     for part in (part for each in filters for part in re.split(r"\|(?![^(]*\))", each)):
         assert any(re.search(part, name) for name in names), part

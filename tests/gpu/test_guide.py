@@ -1,4 +1,4 @@
-"""The README's Python and the guide's commands, read from those pages, and what they conclude."""
+"""The README's Python and the manual's commands, read from those pages, and what they conclude."""
 
 import re
 import shlex
@@ -14,18 +14,19 @@ def blocks(page, language):
 
 @pytest.fixture(scope="module")
 def follow(folders):
-    """Runs the guide's block of commands that has these words, and gives what it printed."""
+    """Runs a page's block of commands that has these words, and gives all that it printed."""
     root, build = folders
 
-    def run(words):
-        (block,) = (each for each in blocks(root / "docs/guide.md", "sh") if words in each)
+    def run(words, page="guide.md"):
+        (block,) = (each for each in blocks(root / "docs" / page, "sh") if words in each)
         script = block.replace("build/", f"{shlex.quote(str(build))}/")
         script = script.replace("python3 ", f"{shlex.quote(sys.executable)} ")
+        script = re.sub("(?m)^(?=launchbench|launchplot)", f"{shlex.quote(str(build))}/", script)
         options = {"cwd": root, "capture_output": True, "text": True, "timeout": 300}
         done = subprocess.run(["bash", "-ec", script], check=False, **options)
-        print(done.stdout)
+        print(done.stdout, done.stderr)
         assert done.returncode == 0, done.stderr
-        return done.stdout
+        return done.stdout + done.stderr
 
     return run
 
@@ -38,6 +39,18 @@ def test_the_readmes_python(folders):
     assert "The host limits it" in printed
 
 
+def test_watching_the_training_script(follow, folders, launchbench):
+    pytest.importorskip("torch")
+    assert re.search(r"\d\. Remove the wait at train.py:\d+", follow("-o build/before.json"))
+    follow("-o build/after.json")
+    before, after = (
+        launchbench.read(folders[1] / name)["watch/step"]["metrics"]
+        for name in ("before.json", "after.json")
+    )
+    assert after["waits"]["value"] < 0.1 < before["waits"]["value"]
+    assert after["pace"]["value"] < before["pace"]["value"]
+
+
 def test_the_training_step(follow):
     pytest.importorskip("torch")
     printed = follow("training_step.py")
@@ -48,13 +61,13 @@ def test_the_training_step(follow):
         "26 times: squares += parameter.grad.norm().item() ** 2",
         "once: losses.append(loss.item())",
     ]
-    assert re.search(r"B's time to complete is [\d.]+% shorter", fixed), fixed
-    assert float(re.search(r"B's time to complete is ([\d.]+)% shorter", graph)[1]) > 50
+    assert re.search(r"A call of B takes .* 0 waits", fixed), fixed
+    assert float(re.search(r"in a loop is ([\d.]+)% shorter", graph)[1]) > 50
 
 
 def test_the_sweep(follow, folders, launchbench):
     build = folders[1]
-    follow("fused_or_not")
+    follow("fused_or_not", "library.md")
     results = launchbench.read(build / "sweep.json")
     limits = [each["figures"]["limit"] for each in results.document["findings"]]
     assert (len(limits), limits[0], limits[-1]) == (5, "host", "device")

@@ -1,5 +1,5 @@
 // What a run shows, and what makes it doubtful. Each is drawn once, into the file, as
-// {"code": ..., "figures": {...}}, and is put into words last. docs/results.md lists the codes.
+// {"code": ..., "figures": {...}}, and is put into words last. See docs/result.schema.json.
 #pragma once
 
 #include <string>
