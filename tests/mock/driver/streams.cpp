@@ -152,9 +152,12 @@ void submit(Stream& stream, Operation operation) {
     return;
   }
   static const long depth = setting("MOCK_CUDA_DEPTH", 1024);
-  wait_until([&] { return !operation.takes_a_place || stream.places < depth; });
+  if (operation.takes_a_place && stream.places >= depth) {
+    wait_until([&] { return stream.places < depth; });
+  }
   follow_implicitly(stream);
   enqueue(stream, std::move(operation));
+  advance();  // last, so that a shut gate is seen to be shut with this behind it
 }
 
 void synchronize(Stream& stream) {

@@ -150,9 +150,15 @@ void times_work_behind_the_long_gate() {
   bool is_whole = false;
   const recorder::Stretch* stretches = api().stretches(&count, &is_whole);
   CHECK(stretches != nullptr && is_whole);
-  std::uint64_t time = 0;
-  for (const auto& each : std::span(stretches, count)) time += each.end - each.begin - each.empty;
-  CHECK(time == 2000 * (10'000 + gap_ns));
+  // A host that stands still is taken for blocked, and its stretch then includes idle time.
+  std::uint64_t work = 0;
+  std::uint64_t least_excess = UINT64_MAX;
+  for (const auto& each : std::span(stretches, count)) {
+    const std::uint64_t time = each.end - each.begin - each.empty;
+    least_excess = std::min(least_excess, time - (each.work * (10'000 + gap_ns)));
+    work += each.work;
+  }
+  CHECK(work == 2000 && count > 1 && least_excess == 0);
 }
 
 // As when a Python program also has the C++ library.
