@@ -66,3 +66,7 @@ TEST_F(Library, MeasuresAnOperationThatWaits) {
 }
 
 }  // namespace
+
+// What the recorder makes in the driver stays for the life of the process.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" const char* __lsan_default_suppressions() { return "leak:libcuda.so"; }

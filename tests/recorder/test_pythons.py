@@ -1,5 +1,6 @@
 """Stacks on each CPython that is here. LAUNCHBENCH_PYTHONS lists more, with colons between."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,19 +10,46 @@ from pathlib import Path
 import pytest
 
 
+@pytest.fixture(scope="module")
 def pythons():
-    on_the_path = [shutil.which(f"python3.{minor}") for minor in range(10, 15)]
+    """Each one's file, and whether it is free-threaded."""
+    names = [f"python3.{minor}{flag}" for minor in range(10, 15) for flag in ("", "t")]
     given = os.environ.get("LAUNCHBENCH_PYTHONS", "").split(":")
-    return sorted(
-        {os.path.realpath(each) for each in (sys.executable, *on_the_path, *given) if each}
-    )
+    ask = "import os, sys; print(os.path.realpath(sys.executable), 't' in sys.abiflags, sep=':')"
+    found = {}
+    for each in filter(None, [sys.executable, *map(shutil.which, names), *given]):
+        # A version manager has stand-ins for versions that it won't run.
+        done = subprocess.run([each, "-Sc", ask], capture_output=True, text=True, check=False)
+        if done.returncode == 0:
+            file, _, answer = done.stdout.strip().rpartition(":")
+            found[file] = answer == "True"
+    return found
 
 
-@pytest.mark.parametrize("python", pythons())
-def test_stacks_are_pythons_own(run, python):
-    if subprocess.run([python, "-V"], capture_output=True, check=False).returncode:
-        pytest.skip("a version manager's stand-in for a Python that is not chosen")
-    assert run(python, Path(__file__).parent / "programs/stacks.py").startswith("checked")
+def test_stacks_are_pythons_own(run, pythons):
+    for python in (each for each, is_free_threaded in pythons.items() if not is_free_threaded):
+        assert run(python, Path(__file__).parent / "programs/stacks.py").startswith("checked")
+
+
+def test_each_python_is_watched_with_its_lines(run, pythons, folders, tmp_path):
+    source = [
+        "import threading, mockcuda as cuda",
+        "def étape():",
+        "    cuda.use()",
+        "    for _ in range(30):",
+        "        cuda.launch(1000)",
+        "        cuda.item()",
+        "cuda.start()",
+        "étape()",
+        "thread = threading.Thread(target=étape)",
+        "thread.start(), thread.join()",
+    ]
+    (tmp_path / "train.py").write_text("\n".join(source), "utf-8")
+    for python in pythons:
+        run(folders[1] / "launchbench", "watch", "-o", "out.json", "--", python, "train.py")
+        (entry,) = json.loads((tmp_path / "out.json").read_text("utf-8"))["watched"]
+        sites = [(Path(s["file"]).name, s["line"], s["function"]) for s in entry["wait_sites"]]
+        assert (python, sites, entry["waits"]) == (python, [("train.py", 6, "étape")], 60)
 
 
 def test_an_unknown_python_gives_native_frames_and_says_so(script):

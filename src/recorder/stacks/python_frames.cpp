@@ -45,6 +45,16 @@ class Interpreter {
   int integer(Word address) { return memory_.template read<std::int32_t>(address); }
   unsigned byte(Word address) { return memory_.template read<std::uint8_t>(address); }
 
+  // In the code object's own instructions.
+  Word instruction_of(Word frame, Word code) {
+    if (at_.minor == 10) return static_cast<Word>(std::max(0, integer(frame + at_.instruction)));
+    const Word instruction = word(frame + at_.instruction);
+    const Word index = at_.copies != 0 ? static_cast<Word>(integer(frame + at_.copy_index)) : 0;
+    if (index == 0) return instruction;
+    const Word copy = word(word(code + at_.copies) + ((1 + index) * sizeof(Word)));
+    return instruction - copy + code + at_.instructions;
+  }
+
   template <class Visit>
   void for_each_frame(Word state, Visit visit) {
     Word frame = word(state + at_.frame);
@@ -53,9 +63,8 @@ class Interpreter {
       constexpr unsigned first_owner_in_c = 3;
       constexpr Word tag_bits = 3;
       if (at_.owner == 0 || byte(frame + at_.owner) < first_owner_in_c) {
-        visit(word(frame + at_.code) & ~tag_bits,
-              at_.minor == 10 ? static_cast<Word>(std::max(0, integer(frame + at_.instruction)))
-                              : word(frame + at_.instruction));
+        const Word code = word(frame + at_.code) & ~tag_bits;
+        visit(code, instruction_of(frame, code));
       }
       frame = word(frame + at_.previous);
     }
@@ -104,10 +113,10 @@ class Interpreter {
 
   // As UTF-8. A byte that the file system's encoding could not decode becomes that byte again.
   Id text(Word object) {
-    const unsigned state = byte(object + at_.text_state);
-    const Word width = (state >> 2U) & 7U;
-    const bool is_compact = (state & 32U) != 0;
-    const bool is_ascii = (state & 64U) != 0;
+    const unsigned state = byte(object + at_.text_state) >> at_.width_bit;
+    const Word width = state & 7U;
+    const bool is_compact = (state & 8U) != 0;
+    const bool is_ascii = (state & 16U) != 0;
     const Word data = object + at_.ascii_data + (is_ascii ? 0 : (at_.minor < 12 ? 24 : 16));
     const Word length = is_compact ? std::min<Word>(word(object + at_.length), 1024) : 0;
     std::array<unsigned char, 4096> bytes;  // NOLINT(*-member-init)

@@ -22,15 +22,16 @@ constexpr std::array<PythonLayout, 3> fixed_layouts{{
 // Later ones publish theirs in _Py_DebugOffsets. These say where in that each is.
 constexpr std::array<PythonLayout, 2> published_at{{
     {13, 184, 80, 176, 576,  232, 240, 248, 264,  280, 288, 304, 312, 344,  360, 552, 544, 560, 528},
-    {14, 208, 88, 200, 656,  256, 264, 272, 288,  320, 328, 344, 352, 384,  408, 632, 624, 640, 608}}};
+    {14, 208, 88, 200, 656,  256, 264, 272, 288,  320, 328, 344, 352, 384,  408, 632, 624, 640, 608,  2, 304, 392}}};
 // clang-format on
 
 std::optional<PythonLayout> read_published(const PythonLayout& at) {
   const auto* offsets = static_cast<const Word*>(dlsym(RTLD_DEFAULT, "_PyRuntime"));
   if (offsets == nullptr || memcmp(offsets, "xdebugpy", 8) != 0) return std::nullopt;
   const bool is_final_release = ((offsets[1] >> 4U) & 0xFU) == 0xF;
-  const bool is_free_threaded = offsets[2] != 0;  // where each thread has its own instructions
-  if (!is_final_release || is_free_threaded) return std::nullopt;
+  if (!is_final_release) return std::nullopt;
+  const bool is_free_threaded = offsets[2] != 0;
+  const bool has_copies = is_free_threaded && at.copies != 0;
   const auto read = [&](Word place) { return offsets[place / sizeof(Word)]; };
   return PythonLayout{.minor = at.minor,
                       .frame = read(at.frame),
@@ -49,9 +50,13 @@ std::optional<PythonLayout> read_published(const PythonLayout& at) {
                       .instructions = read(at.instructions),
                       .type = read(at.type),
                       .length = read(at.length),
-                      .text_state = read(at.text_state),
+                      // Such a build also gives the state's first byte to another flag.
+                      .text_state = read(at.text_state) + (has_copies ? 1 : 0),
                       .ascii_data = read(at.ascii_data),
-                      .bytes_data = read(at.bytes_data)};
+                      .bytes_data = read(at.bytes_data),
+                      .width_bit = has_copies ? 0 : at.width_bit,
+                      .copy_index = has_copies ? read(at.copy_index) : 0,
+                      .copies = has_copies ? read(at.copies) : 0};
 }
 
 std::optional<PythonLayout> layout_of(const char* version, const Word* code_type) {

@@ -32,6 +32,10 @@ struct PythonLayout {
   Word text_state;
   Word ascii_data;  // other texts have two more words first, or three before 3.12
   Word bytes_data;
+  unsigned width_bit = 2;  // where in a text's state its width begins; its two flags follow
+  // From 3.14, a free-threaded build gives each thread its own copy of the instructions.
+  Word copy_index = 0;  // in a frame
+  Word copies = 0;      // in a code object
 };
 
 struct Python {
