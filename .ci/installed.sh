@@ -21,7 +21,7 @@ check_launchplot() {
 # The program and its mock driver are those that scripts/test built.
 check_watch() {
   rm -f watched.json
-  quietly "$1" watch -o watched.json -- "$build/mock_loop" 20
+  quietly "$1" watch -o watched.json -- "$build/mock_loop" 2
   python3 -c 'import json; assert json.load(open("watched.json"))["watched"][0]["launches"] == 2000' ||
     die "$1 watch did not count a program's launches"
 }

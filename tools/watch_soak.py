@@ -25,7 +25,7 @@ from pathlib import Path
 import jsonschema
 
 RATE = 1_000_000
-CALLS_IN_A_STEP = 102
+CALLS_IN_A_STEP = 1002
 MOST_MB = 200
 LIMIT_S = 30
 ROOT = Path(__file__).parent.parent

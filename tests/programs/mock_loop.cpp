@@ -1,5 +1,5 @@
 // mock_loop STEPS [CALLS_A_SECOND]: a program for the mock driver that knows nothing of
-// launchbench. A step is 100 launches and a read-back. It prints its launches, and the calls that
+// launchbench. A step is 1,000 launches and a read-back. It prints its launches, and the calls that
 // it made a second.
 #include <chrono>
 #include <iostream>
@@ -10,7 +10,7 @@
 
 namespace {
 
-constexpr int launches_in_a_step = 100;
+constexpr int launches_in_a_step = 1000;
 constexpr int calls_in_a_step = launches_in_a_step + 2;
 
 [[gnu::noinline]] void step(CUdeviceptr result) {

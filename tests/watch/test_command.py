@@ -26,7 +26,7 @@ def test_a_loop_gets_a_summary_and_a_valid_file(watcher, validate):
 
 
 def test_a_program_that_links_to_the_driver(watcher, folders):
-    done = watcher.run([folders[1] / "mock_loop", "50"])
+    done = watcher.run([folders[1] / "mock_loop", "5"])
     (entry,) = watcher.entries()
     assert (entry["program"], entry["launches"]) == ("mock_loop", int(done.stdout.split()[0]))
     assert "step" in {each["function"].split("::")[-1] for each in entry["frames"]}

@@ -125,7 +125,7 @@ def test_the_program_runs_on_when_the_watcher_is_killed(watcher, wait_for, is_go
 
 def test_a_stopped_watcher_holds_nothing_up_and_counts_what_it_lost(watcher, folders):
     script = 'kill -STOP $PPID; "$@"; kill -CONT $PPID'
-    done = watcher.run(["sh", "-c", script, "sh", folders[1] / "mock_loop", "1000"])
+    done = watcher.run(["sh", "-c", script, "sh", folders[1] / "mock_loop", "100"])
     (entry,) = watcher.entries()
     assert 0 < entry["launches"] < 100_000 <= entry["launches"] + entry["lost_calls"]
     assert "lost" in done.stderr

@@ -18,7 +18,7 @@ namespace {
 std::string quoted_for_a_shell(const std::string& name) {
   const std::string path = name.starts_with('-') ? "./" + name : name;
   if (std::regex_match(path, std::regex("[-A-Za-z0-9_./+,=@:]+"))) return path;
-  return "'" + std::regex_replace(path, std::regex("'"), "'\\''") + "'";
+  return fmt::format("'{}'", std::regex_replace(path, std::regex("'"), "'\\''"));
 }
 
 // In a build folder it lies beside this executable, and may not be on the PATH.
@@ -116,7 +116,7 @@ std::string ResultFiles::finish(const std::vector<watch::Entry>& entries,
   std::string names;
   for (const auto& [name, group] : by_file(entries)) {
     const Json whole = document(group, stopped_by);
-    if (write(name, whole, /*is_final=*/true)) names += " " + quoted_for_a_shell(name);
+    if (write(name, whole, /*is_final=*/true)) names += fmt::format(" {}", quoted_for_a_shell(name));
     const Json& own = whole.at("context").at("launchbench");
     for (std::size_t i = 0; i < own.at("warnings").size(); ++i) {
       // That one is about the marks in tables that are not shown here.
