@@ -27,24 +27,24 @@ void want_for_this_thread(Feature feature, bool is_wanted) {
 
 }  // namespace
 
-const Api own_api{.open = open_shared,
-                  .attach = [] { return attach(/*may_load=*/true); },
-                  .blind_spot = blind_spot,
-                  .wrapper_of = wrapper_of,
-                  .want = want_for_this_thread,
-                  .destructions = [] { return process.destructions.load(); },
-                  .begin_wait = begin_wait_outside,
-                  .end_wait = end_wait_outside,
-                  .load_gate = [] { return gates_of_this_context() != nullptr; },
-                  .launch_chain =
-                      [](void* stream, bool as_graph) {
-                        const Gates* gates = gates_of_this_context();
-                        return gates != nullptr &&
-                               gates->launch_chain(static_cast<CUstream>(stream), as_graph);
-                      },
-                  .begin_hold = begin_hold,
-                  .end_hold = end_hold,
-                  .hold_stream = [](void* stream) { hold_stream(static_cast<CUstream>(stream)); },
-                  .stretches = ended_stretches};
+constexpr Api own_api{
+    .open = open_shared,
+    .attach = [] { return attach(/*may_load=*/true); },
+    .blind_spot = blind_spot,
+    .wrapper_of = wrapper_of,
+    .want = want_for_this_thread,
+    .destructions = [] { return process.destructions.load(); },
+    .begin_wait = begin_wait_outside,
+    .end_wait = end_wait_outside,
+    .load_gate = [] { return gates_of_this_context() != nullptr; },
+    .launch_chain =
+        [](void* stream, bool as_graph) {
+          const Gates* gates = gates_of_this_context();
+          return gates != nullptr && gates->launch_chain(static_cast<CUstream>(stream), as_graph);
+        },
+    .begin_hold = begin_hold,
+    .end_hold = end_hold,
+    .hold_stream = [](void* stream) { hold_stream(static_cast<CUstream>(stream)); },
+    .stretches = ended_stretches};
 
 }  // namespace launchbench::recorder

@@ -38,6 +38,7 @@ bool is_asleep(pid_t tid) {
   const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
   text = {};
+  // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): no lock is held
   const bool was_read = read(file, text.data(), text.size() - 2) > 0;
   close(file);
   const char* name_end = was_read ? strrchr(text.data(), ')') : nullptr;

@@ -8,7 +8,7 @@ EMULATOR = shlex.split(os.environ.get("LAUNCHBENCH_EMULATOR", ""))
 
 
 def test_native_cases(run, mock, way_in):
-    settings = way_in | {"RECORDER": str(mock.parent / "launchbench-recorder.so")}
+    settings = way_in | {"LD_LIBRARY_PATH": f"{mock}:{mock.parent}"}
     # They are for the program, and not for the emulator.
     env = {"QEMU_SET_ENV": ",".join(map("=".join, settings.items()))} if EMULATOR else settings
     command = [*EMULATOR, mock / "native_cases"]

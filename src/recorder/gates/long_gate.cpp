@@ -234,7 +234,7 @@ HeldCall::HeldCall(const Record& record, CUstream stream) {
     return;
   }
   ++state.queued;
-  if (stream == nullptr || !(is_work(record.kind) || record.kind == Kind::record_event)) return;
+  if (stream == nullptr || (!is_work(record.kind) && record.kind != Kind::record_event)) return;
   Held* held = shut_in(state, stream, record.stream, record.gpu);
   if (held == nullptr || !is_work(record.kind)) return;
   held->ends_with_a_download = record.has(flag::download);

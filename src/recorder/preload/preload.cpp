@@ -29,6 +29,7 @@ timespec loaded_at;
 // An abstract socket leaves no file behind. Anyone can make one, so its owner is checked.
 int connect_to_watcher() {
   const int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (link < 0) return -1;
   ucred peer{};
   socklen_t size = sizeof peer;
   if (connect(link, reinterpret_cast<sockaddr*>(&watchers_address), address_size) == 0 &&

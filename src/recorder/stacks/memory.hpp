@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "recorder/process.hpp"
 
@@ -56,7 +57,8 @@ class GuardedMemory {
   bool fetch(Block& block, Word base) const {
     const iovec to{block.bytes.data(), block_size};
     const iovec from{as_pointer<void>(base), block_size};
-    const bool was_read = process_vm_readv(process_, &to, 1, &from, 1, 0) == block_size;
+    const bool was_read =
+        std::cmp_equal(process_vm_readv(process_, &to, 1, &from, 1, 0), block_size);
     if (!was_read && errno != EFAULT) process.report(trouble::no_other_threads);
     block.base = was_read ? base : 1;
     return was_read;

@@ -12,8 +12,6 @@
 #include "recorder/stacks/log.hpp"
 #include "recorder/wrapping/wrappers.hpp"
 
-extern "C" [[gnu::visibility("hidden")]] void launchbench_wrappers();
-
 namespace launchbench::recorder {
 namespace {
 

@@ -117,7 +117,8 @@ class Interpreter {
     const Word width = state & 7U;
     const bool is_compact = (state & 8U) != 0;
     const bool is_ascii = (state & 16U) != 0;
-    const Word data = object + at_.ascii_data + (is_ascii ? 0 : (at_.minor < 12 ? 24 : 16));
+    const Word more_words = at_.minor < 12 ? 3 : 2;
+    const Word data = object + at_.ascii_data + (is_ascii ? 0 : more_words * sizeof(Word));
     const Word length = is_compact ? std::min<Word>(word(object + at_.length), 1024) : 0;
     std::array<unsigned char, 4096> bytes;  // NOLINT(*-member-init)
     std::size_t size = 0;

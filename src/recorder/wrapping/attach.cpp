@@ -97,7 +97,8 @@ void wrap_what_lookups_give() {
 
 bool redirect_symbols(const link_map& library, const Mappings& mappings) {
   const auto [symbols, names] = symbols_of(library);
-  bool is_done = !symbols.empty();
+  if (symbols.empty() || names == nullptr) return false;
+  bool is_done = true;
   for (ElfW(Sym) & symbol : symbols) {
     if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
     void* function = as_pointer<void>(library.l_addr + symbol.st_value);

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 namespace launchbench::recorder {
 
@@ -65,7 +66,7 @@ Mappings::Batch Mappings::written_pages(Word first) const {
       pread(page_map_, entries.data(), sizeof entries, static_cast<off_t>(first * sizeof(Word)));
   Batch written{};
   for (std::size_t i = 0; i < written.size(); ++i) {
-    const bool is_known = bytes > static_cast<ssize_t>(i * sizeof(Word));
+    const bool is_known = std::cmp_greater(bytes, i * sizeof(Word));
     const bool is_present_or_swapped = (entries[i] >> 62U) != 0;
     const bool is_the_files = ((entries[i] >> 61U) & 1U) != 0;
     written[i] = !is_known || (is_present_or_swapped && !is_the_files);

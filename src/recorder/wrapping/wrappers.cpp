@@ -10,7 +10,6 @@ static_assert(sizeof launchbench_slots == std::size_t{768} * 32);
 
 // 768 wrappers of 16 bytes. Each puts its slot's address in a scratch register and goes on to the
 // common part, which jumps to the driver, or else saves the arguments and calls the function below.
-extern "C" [[gnu::visibility("hidden")]] void launchbench_wrappers();
 #ifdef __x86_64__
 asm(R"(
   .pushsection .text
@@ -149,7 +148,7 @@ CUresult look_up(const Slot& slot, const Arguments& arguments) {
       !is_wrapper(wrapper) && (row != 0 || should_be_known(name) ||
                                (version > newest_known_version && row_for(name, 13000) != 0))) {
     const bool is_per_thread = (arguments[3] & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0;
-    wrapper = wrap(*found, row, is_per_thread, row == 0 ? strdup(name) : nullptr);
+    wrapper = wrap(*found, row, is_per_thread, name);
   }
   if (wrapper != nullptr) *found = wrapper;
   return result;
@@ -176,7 +175,7 @@ void* wrap(void* function, std::uint8_t call, bool is_per_thread, const char* na
   slot.is_always_on = kind >= Kind::begin_capture && kind <= Kind::look_up ? 1 : 0;
   slot.call = call;
   slot.is_per_thread = is_per_thread;
-  slot.name = name;
+  slot.name = call == 0 ? strdup(name) : nullptr;
   std::atomic_ref(slot.function).store(function, std::memory_order_release);
   return as_pointer<void>(first_wrapper() + (index * wrapper_size));
 }

@@ -64,3 +64,4 @@ class Unrecorded {
 }  // namespace launchbench::recorder
 
 extern "C" [[gnu::visibility("hidden")]] launchbench::recorder::Slots launchbench_slots;
+extern "C" [[gnu::visibility("hidden")]] void launchbench_wrappers();

@@ -13,7 +13,7 @@ struct Configuration {
   size_t shared = 0;
   cudaStream_t stream = nullptr;
 };
-thread_local Configuration pushed;
+thread_local Configuration pushed;  // NOLINT(bugprone-throwing-static-initialization)
 
 // By their host functions.
 std::map<const void*, const char*>& kernel_names() {

@@ -163,7 +163,8 @@ void times_work_behind_the_long_gate() {
 
 // As when a Python program also has the C++ library.
 void works_beside_a_second_copy() {
-  const Api& second = *in_library<const Api*()>(getenv("RECORDER"), recorder::preloaded_api)();
+  const Api& second =
+      *in_library<const Api*()>("launchbench-recorder.so", recorder::preloaded_api)();
   Records inner;
   const Records outer =
       record([&] { inner = record([] { launch(); }, second); }, recorder::own_api);
