@@ -57,7 +57,7 @@ struct Analysis::State {
   void take(const Record& record) {
     if (!is_plausible(record, now) || record.gpu >= sites.log().shared().gpus.size()) return;
     const Pending each{record};
-    if (is_work(record.kind)) first_work = std::min(first_work, record.begin);
+
     if (record.kind == Kind::kernel_name) {
       sites.name_kernel(record);
     } else if (each.time() >= window_begin() && each.time() < window_end()) {
@@ -122,8 +122,7 @@ struct Analysis::State {
   std::map<std::uint8_t, Gpu> gpus{};
   std::vector<Pending> pending{};
   std::size_t settled = 0;
-  std::uint64_t earlier_cost = sites.log().shared().cost_ns;
-  Ns first_work = never;
+  Costs costs{};
   Ns now = 0;
 };
 
@@ -138,6 +137,9 @@ Analysis::~Analysis() = default;
 void Analysis::add(std::span<const Record> records, std::int64_t now) {
   State& state = *state_;
   state.now = std::max(state.now, now);
+  // The records may have waited to be analysed, but the cost is read now.
+  const recorder::Shared& shared = state.sites.log().shared();
+  state.costs.add(std::max(state.now, shared.clock.now()), static_cast<Ns>(shared.cost_ns.load()));
   // All are taken first, since they come thread by thread.
   for (const Record& record : records) state.take(record);
   while (state.pending.size() >= state.chunk) state.analyse_chunk();
@@ -161,8 +163,7 @@ std::vector<Json> Analysis::entries(std::uint64_t lost_calls, bool is_final) {
         .program = state.program,
         .gpu = index,
         .watched = std::max<Ns>(std::min(state.now, state.window_end()) - state.window_begin(), 0),
-        .cost = static_cast<Ns>(state.sites.log().shared().cost_ns - state.earlier_cost),
-        .recorded = state.now - state.first_work,
+        .costs = state.costs,
         .counts = gpu.counts,
         .samples = gpu.timeline.durations().samples(),
         .lost_calls = lost_calls,

@@ -1,6 +1,9 @@
 // Entries, their rows and their text.
 #include <gtest/gtest.h>
 
+#include <filesystem>
+#include <fstream>
+
 #include "watch_program.hpp"
 
 namespace launchbench::made_up {
@@ -28,6 +31,40 @@ TEST(WatchedOutput, SaysTheLimitAndTheRemedy) {
         "1.67 times", "Not worth it: a graph"}) {
     EXPECT_NE(text.find(part), std::string::npos) << part << " is not in\n" << text;
   }
+}
+
+TEST(WatchedOutput, HasARowForEachClassesMethod) {
+  const std::string file = testing::TempDir() + "watched_model.py";
+  std::ofstream(file) << "class Attention(Module):\n  def forward(self,\n  ):\n\n    attend()\n"
+                         "class Mlp:\n  def forward(self):\n    mix()\ndef forward():\n  add()\n";
+  Program program;
+  for (int layer = 0; layer < 8; ++layer) {
+    for (const int line : {5, 8, 10}) {
+      program.launch(program.stack({{file, 20 + layer}, {file, line, "forward"}}),
+                     (110 - (10 * line)) * us, us);
+    }
+  }
+  const Json functions = program.entry()["functions"];
+  std::filesystem::remove(file);
+  std::vector<std::string> names;
+  for (const Json& each : functions) names.push_back(each["function"]);
+  EXPECT_EQ(names, (std::vector<std::string>{"Attention.forward", "Mlp.forward", "forward"}));
+  EXPECT_EQ(functions[0]["launches"], 8);
+}
+
+TEST(WatchedOutput, HasOneRowForALineWhoseStacksBreakOff) {
+  Program program;
+  const Line generator{"data.py", 15, "<genexpr>"};
+  for (int step = 0; step < 30; ++step) {
+    program.pause(program.stack({{"train.py", 1}, {"data.py", 15, "prepare"}, generator}), 2 * ms);
+    program.pause(program.stack({{"train.py", 1}, {"data.py", 15, "prepare"}}), ms);
+    program.pause(program.stack({generator}), ms);
+    program.launch(program.stack({{"train.py", 2}}), 10 * us, us);
+  }
+  const Json entry = program.entry();
+  EXPECT_EQ(entry["lines"].size(), 2);
+  ASSERT_EQ(entry["pauses"].size(), 1);
+  EXPECT_EQ(entry["pauses"][0]["count"], entry["steps"]);
 }
 
 TEST(WatchedOutput, PrintsNoControlCharacters) {

@@ -80,12 +80,14 @@ class Program {
   // The host takes `host` for it, of which the call itself is the last 4 µs.
   void launch(Id at, Ns host, Ns device, std::uint64_t in = stream(0), Kind kind = Kind::kernel,
               unsigned flags = 0) {
+    const auto function = static_cast<std::uint64_t>(device);
+    device = static_cast<Ns>(static_cast<double>(device) * slowdown);
     now += host;
     const Ns begin = now - std::min(host, 4 * us);
     std::vector<Ns>& ends = ends_[in];
     if (ends.size() >= machine_.depth) now = std::max(now, ends[ends.size() - machine_.depth]);
     const Ns done = queue(in, now, device, flags);
-    const auto function = static_cast<std::uint64_t>(device);
+
     Record& record = write(kind, begin, at, in, function, flags);
     record.shape = static_cast<std::uint32_t>((at * 7919ULL) + function) << 3U | 4U;
     const int uses = uses_[record.shape]++;
@@ -196,6 +198,7 @@ class Program {
 
   static constexpr Ns start = 1000 * ms;
   Ns now = start + ms;
+  double slowdown = 1;  // of the device
   Id thread = 1;
   std::uint8_t gpu = 0;
   std::vector<Record> records;

@@ -105,6 +105,17 @@ TEST(WatchedQueue, EndsNoWorkByAnUploadThatDidNotBlock) {
   EXPECT_LT(gain(entry, "host_work"), 1.02);
 }
 
+TEST(WatchedQueue, FollowsKernelsThatSlowDown) {
+  Program program;
+  for (int step = 0; step < 100; ++step) {
+    program.slowdown = 1 + (step / 100.0);
+    work_then_kernels(program);
+  }
+  const Json entry = program.entry();
+  EXPECT_NEAR(entry["device_ns"], 4500 * us, 90 * us);
+  EXPECT_LT(share(entry, "unknown"), 0.02);
+}
+
 TEST(WatchedQueue, HasAnIntervalThatHoldsTheTruth) {
   const Json entry = entry_of(40,
                               [](Program& program) {

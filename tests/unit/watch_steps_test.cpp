@@ -138,8 +138,8 @@ TEST(WatchedSteps, FollowRangesOfAnyLength) {
 TEST(WatchedSteps, AreNullForAServer) {
   Program program;
   std::mt19937 random(4);
-  const Id listening =
-      program.stack({{"serve.py", 3}, {"/usr/lib/python3.12/selectors.py", 468, "select"}});
+  const Id listening = program.stack(
+      {{"/home/ada/train.py", 3}, {"/usr/lib/python3.12/selectors.py", 468, "select"}});
   Ns first = 0;
   for (int request = 0; request < 150; ++request) {
     program.pause(listening, static_cast<Ns>(1 + (random() % 9)) * ms, recorder::flag::asleep);

@@ -51,6 +51,8 @@ void Attribution::add_work(const Call& work, SiteTotals& site, Totals& totals) {
 
   site.device += work.estimate;
   site.error += work.error;
+  totals.estimated += work.estimate;
+  totals.confirmed += known_end - start;
   totals.leads.add(start - work.end);
   totals.deepest = std::max(totals.deepest, work.depth);
   ++totals.work;
@@ -83,7 +85,8 @@ StepBlock Attribution::add(std::span<const Call> calls, const Sites& sites, Tota
     SiteTotals& site = totals.sites[call.site];
     const bool is_work = call.effect == Effect::work;
     const bool waits = call.awaited != marker::none;
-    add_idleness(call.begin, Cause::launches, site, totals.account);
+    add_idleness(call.begin - call.watching, Cause::launches, site, totals.account);
+    add_idleness(call.begin, Cause::tracer, site, totals.account);
     if (is_work && waits) add_work(call, site, totals);
     if (waits) add_wait(call, totals);
     add_host_time(call, site, totals.account);

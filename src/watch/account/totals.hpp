@@ -54,6 +54,8 @@ struct Totals {
   int deepest = 0;
   std::int64_t work = 0;  // operations
   std::int64_t untimed = 0;
+  Ns estimated = 0;  // all the operations' time, by their samples
+  Ns confirmed = 0;  // the same, less what the waits leave no room for
   std::int64_t blocked_launches = 0;
   std::int64_t emptying_waits = 0;  // after which the GPU had nothing left
   Ns receiving = 0;                 // the host slept until a loader, or a client, delivered

@@ -48,9 +48,10 @@ struct Call {
   Ns most_unexplained = 0;  // with more than this, `earliest_done` is not believed
   Ns latest_done = never;
   Ns done = 0;
-  float error = 0;         // of the estimate: one standard deviation
-  std::int32_t gate = 0;   // the device's time for the gate around it, if it was a sample
-  std::int32_t depth = 0;  // outstanding in its stream, with it
+  float error = 0;            // of the estimate: one standard deviation
+  std::int32_t gate = 0;      // the device's time for the gate around it, if it was a sample
+  std::int32_t watching = 0;  // the part of `dispatch` that went into launching gates
+  std::int32_t depth = 0;     // outstanding in its stream, with it
 
   SiteId site = 0;
   std::uint32_t place = 0;  // a number for a wait's place, from 1

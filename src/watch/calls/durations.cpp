@@ -7,6 +7,7 @@ namespace launchbench::watch {
 namespace {
 
 constexpr double weight_of_the_past = 16;  // samples
+constexpr std::size_t nearest = 5;         // samples
 constexpr Ns shortest_work = 2000;
 constexpr double longest_sample = 1e13;
 
@@ -18,15 +19,34 @@ Ns guess(const Record& work) {
          std::llround(std::min(static_cast<double>(work.subject) / bytes_per_ns, longest_sample));
 }
 
-// The most that a copy which blocks can take. Such a copy has no samples, but its own call times
-// it.
-Ns longest_blocking_copy(const Record& copy) {
+// A copy that blocks has no samples, and its own call times it. A small one's sample is mostly the
+// change between the gate's engine and the copy's.
+Ns longest_copy(const Record& copy) {
   constexpr double bytes_per_ns = 1;
   return shortest_work +
          std::llround(std::min(static_cast<double>(copy.subject) / bytes_per_ns, longest_sample));
 }
 
+double time_of(const Record& sample) {
+  return std::clamp(static_cast<double>(sample.subject) - sample.stack, 0.0, longest_sample);
+}
+
 }  // namespace
+
+void Durations::add_nearby(const Record& sample) {
+  Series& series = nearby_[sample.shape];
+  series.launched.push_back(static_cast<Ns>(sample.stream));
+  series.sums.push_back(series.sums.back() + time_of(sample));
+}
+
+std::optional<double> Durations::nearby_mean(const Record& work) {
+  const auto found = nearby_.find(work.shape);
+  if (found == nearby_.end() || found->second.launched.size() < nearest) return std::nullopt;
+  auto& [launched, sums, passed] = found->second;
+  while (passed < launched.size() && launched[passed] < work.begin) ++passed;
+  const std::size_t end = std::clamp(passed + (nearest / 2) + 1, nearest, launched.size());
+  return (sums[end] - sums[end - nearest]) / nearest;
+}
 
 void Durations::add(Means& means, std::uint64_t key, double time) const {
   if (means.size() >= most_shapes && !means.contains(key)) return;
@@ -40,8 +60,7 @@ void Durations::add(Means& means, std::uint64_t key, double time) const {
 }
 
 void Durations::learn(const Record& sample, const Record* launch, SiteId site) {
-  const double time =
-      std::clamp(static_cast<double>(sample.subject) - sample.stack, 0.0, longest_sample);
+  const double time = time_of(sample);
   if (sample.shape == recorder::chain_in_a_stream || sample.shape == recorder::chain_in_a_graph) {
     std::optional<double>& least = chains_.at(sample.shape - 1);
     least = std::min(least.value_or(longest_sample), time / recorder::chain_length);
@@ -54,9 +73,9 @@ void Durations::learn(const Record& sample, const Record* launch, SiteId site) {
   add(by_subject_, launch->subject ^ (std::uint64_t{launch->call} << 56U), time);
 }
 
-void Durations::estimate(const Record& work, Call& call) const {
+void Durations::estimate(const Record& work, Call& call) {
   if (work.has(recorder::flag::waits)) {
-    call.estimate = longest_blocking_copy(work);
+    call.estimate = longest_copy(work);
     call.is_timed = true;
     return;
   }
@@ -72,6 +91,9 @@ void Durations::estimate(const Record& work, Call& call) const {
   };
   call.is_timed = take(by_shape_, work.shape, 0) || take(by_site_, call.site, 0.1) ||
                   take(by_subject_, work.subject ^ (std::uint64_t{work.call} << 56U), 0.3);
+  if (const auto mean = nearby_mean(work)) call.estimate = std::llround(*mean);
+  if (work.has(recorder::flag::download))
+    call.estimate = std::min(call.estimate, longest_copy(work));
   if (call.is_timed) return;
   call.estimate = guess(work);
   call.error = static_cast<float>(call.estimate);

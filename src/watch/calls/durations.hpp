@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "watch/calls/call.hpp"
 
@@ -25,8 +26,13 @@ class Durations {
   // Lets the samples that follow outweigh those so far.
   void age() { ++generation_; }
 
-  // Sets the call's estimate, its error, and whether it is timed.
-  void estimate(const Record& work, Call& call) const;
+  // Clocks change as a GPU warms up, so work is timed by the samples nearest to it, where its shape
+  // has many. These two hold a chunk's, in order of time.
+  void forget_nearby() { nearby_.clear(); }
+  void add_nearby(const Record& sample);
+
+  // For work in order of time. Sets the call's estimate, its error, and whether it is timed.
+  void estimate(const Record& work, Call& call);
   [[nodiscard]] GraphGaps gaps() const;
   [[nodiscard]] std::int64_t samples() const { return samples_; }
 
@@ -39,8 +45,16 @@ class Durations {
   };
   using Means = std::unordered_map<std::uint64_t, Mean>;
 
+  struct Series {
+    std::vector<Ns> launched;
+    std::vector<double> sums{0};  // of the times before each
+    std::size_t passed = 0;
+  };
+
+  std::optional<double> nearby_mean(const Record& work);
   void add(Means& means, std::uint64_t key, double time) const;
 
+  std::unordered_map<std::uint32_t, Series> nearby_;
   Means by_shape_;
   Means by_site_;
   Means by_subject_;

@@ -2,27 +2,41 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace launchbench::watch {
 namespace {
 
 constexpr Ns longest_dispatch = 5'000'000;
-constexpr Ns alike = 4;            // times as long
-constexpr Ns gaps_in_a_pause = 8;  // where no stack tells what it is
+constexpr Ns alike = 4;  // times as long
+// Python's dispatch can take so long, and be over before its stack has been read.
+constexpr Ns longest_unseen = 250'000;
 
 bool is_receiving(const Site& site) {
   return site.idioms.receives && site.first.has(recorder::flag::asleep);
 }
 
-Cause cause_of_pause(Sites& sites, SiteId id, Ns length, Ns usual) {
+Cause cause_of_pause(Sites& sites, SiteId id, Ns length) {
   const Site& site = sites[id];
   if (site.first.has(recorder::flag::collecting)) return Cause::host_work;
   if (site.idioms.awaits_jax && site.first.has(recorder::flag::asleep)) return Cause::waits;
   if (site.idioms.loads_input || is_receiving(site)) return Cause::input;
-  const bool is_dispatch = site.lacks_own_stack
-                               ? length <= gaps_in_a_pause * usual
-                               : length <= longest_dispatch && sites.is_dispatch(id);
-  return is_dispatch ? Cause::launches : Cause::host_work;
+  if (site.lacks_own_stack && site.is_python && length <= longest_unseen) return Cause::launches;
+  return length <= longest_dispatch && sites.is_dispatch(id) ? Cause::launches : Cause::host_work;
+}
+
+// Whether the host has paused at the same line since its last call.
+bool has_pause_like(Sites& sites, std::span<const Call> calls, SiteId id) {
+  const auto line_of = [&](SiteId each) {
+    return sites[each].lacks_own_stack ? nullptr : sites.place_of(each).own;
+  };
+  for (const Call& each : std::views::reverse(calls)) {
+    if (each.kind != Kind::pause && each.holds_host) break;
+    if (each.kind == Kind::pause && each.on_host != Cause::launches &&
+        line_of(each.site) == line_of(id))
+      return true;
+  }
+  return false;
 }
 
 SiteId site_of_sample(Sites& sites, const Gap& gap, const Record& sample) {
@@ -42,26 +56,24 @@ void Pauses::fill(Sites& sites, const Gap& gap, Ns usual, std::vector<Call>& cal
   const Ns length = gap.end - gap.begin;
   const Ns last = gap.end - usual;
   Ns begin = gap.begin;
+  const std::size_t first = calls.size();
   const auto append = [&](SiteId site, Ns end) {
-    const Cause cause = cause_of_pause(sites, site, length, usual);
-    if (end <= begin || (cause == Cause::launches && sites[site].lacks_own_stack)) return;
-    if (begin > gap.begin && calls.back().site == site) {
+    if (end <= begin) return;
+    const Cause cause = cause_of_pause(sites, site, length);
+    if (calls.size() > first && calls.back().site == site && calls.back().end == begin) {
       calls.back().end = calls.back().returned = end;
-    } else {
-      const auto line_of = [&](SiteId id) {
-        return sites[id].lacks_own_stack ? nullptr : &sites.stack_of(id).own();
-      };
-      const bool goes_on = begin > gap.begin && line_of(calls.back().site) == line_of(site);
-      calls.push_back({.begin = begin,
-                       .end = end,
-                       .called = begin,
-                       .returned = end,
-                       .site = site,
-                       .awaited = cause == Cause::waits ? marker::all_work : marker::none,
-                       .kind = Kind::pause,
-                       .on_host = cause,
-                       .goes_on_pausing = goes_on,
-                       .is_receiving = cause == Cause::input && is_receiving(sites[site])});
+    } else if (cause != Cause::launches || !sites[site].lacks_own_stack) {
+      calls.push_back(
+          {.begin = begin,
+           .end = end,
+           .called = begin,
+           .returned = end,
+           .site = site,
+           .awaited = cause == Cause::waits ? marker::all_work : marker::none,
+           .kind = Kind::pause,
+           .on_host = cause,
+           .goes_on_pausing = cause != Cause::launches && has_pause_like(sites, calls, site),
+           .is_receiving = cause == Cause::input && is_receiving(sites[site])});
     }
     begin = end;
   };
@@ -77,7 +89,11 @@ void Pauses::fill(Sites& sites, const Gap& gap, Ns usual, std::vector<Call>& cal
   // A far longer pause, such as a checkpoint's, says nothing about this one.
   const auto seen = before_.find(gap.next);
   const bool is_alike = seen != before_.end() && seen->second.length <= alike * length;
-  append(is_alike ? seen->second.site : site_of_sample(sites, gap, {}), last);
+  if (is_alike) {
+    append(seen->second.site, last);
+  } else if (!gap.has_a_gate) {
+    append(site_of_sample(sites, gap, {}), last);
+  }
 }
 
 }  // namespace launchbench::watch

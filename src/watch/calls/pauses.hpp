@@ -14,6 +14,7 @@ struct Gap {
   Ns end;
   SiteId next;
   std::span<const Record* const> samples;
+  bool has_a_gate;  // whose launches are not recorded, and may have blocked at a full queue
 };
 
 class Pauses {

@@ -45,7 +45,10 @@ Site Sites::describe(const Record& record) {
   if (record.kind == Kind::kernel) site.is_collective = is_collective(kernel_name(record.subject));
   if (!is_python(record.stack)) return site;
   const Stack& stack = stacks_[record.stack];
+  site.is_python = true;
   site.idioms = idioms_of(stack);
+  if (record.kind != Kind::pause && !record.has(recorder::flag::borrowed_stack))
+    outermost_files_.insert(stack.frames.back()->file);
   if (is_launch(record.kind) && !site.idioms.sets_up) learn_launching_code(stack);
   return site;
 }
@@ -68,18 +71,33 @@ SiteId Sites::of_call(const Record& record) {
   return add(kept, describe(kept));
 }
 
+SiteId Sites::of_pause_before(Record sample, recorder::Id next_stack) {
+  const bool shows_dispatch = is_python(sample.stack) && is_dispatch(stacks_[sample.stack]);
+  sample.stack = next_stack;
+  sample.call = shows_dispatch ? 2 : 1;  // which gives each a key of its own
+  if (const auto found = ids_.find(key_of(sample)); found != ids_.end()) return found->second;
+  return add(sample, {.first = sample,
+                      .is_python = is_python(next_stack),
+                      .lacks_own_stack = true,
+                      .shows_dispatch = shows_dispatch});
+}
+
 SiteId Sites::of_pause(Record sample, recorder::Id next_stack) {
   sample.kind = Kind::pause;
-  const bool lacks_own_stack = sample.stack == 0;
-  if (lacks_own_stack) {
-    sample.stack = next_stack;
-    sample.flags |= recorder::flag::borrowed_stack;
-  }
   if (const auto found = ids_.find(key_of(sample)); found != ids_.end()) return found->second;
-  if (lacks_own_stack) return add(sample, {.first = sample, .lacks_own_stack = true});
+  // A stack that is read while its thread runs may break off, as at a generator.
+  const bool is_whole = is_python(sample.stack) &&
+                        outermost_files_.contains(stacks_[sample.stack].frames.back()->file);
+  const Location* origin = is_python(sample.stack) ? &stacks_[sample.stack].origin() : nullptr;
+  if (!is_whole) {
+    const auto like = pauses_by_origin_.find({origin, sample.flags});
+    return like != pauses_by_origin_.end() ? like->second : of_pause_before(sample, next_stack);
+  }
   const Site site = describe(sample);
   // Compiling passes through more stacks than are worth keeping.
-  if (!site.idioms.sets_up && sites_.size() - calls_ < most_pauses) return add(sample, site);
+  if (!site.idioms.sets_up && sites_.size() - calls_ < most_pauses) {
+    return pauses_by_origin_[{origin, sample.flags}] = add(sample, site);
+  }
   const auto [place, is_new] = pauses_by_line_.try_emplace(
       {&stacks_[sample.stack].own(), sample.flags, site.idioms.sets_up, site.idioms.loads_input});
   if (is_new) place->second = add(sample, site);
@@ -98,11 +116,16 @@ std::string Sites::kernel_name(std::uint64_t function) const {
 }
 
 bool Sites::is_dispatch(SiteId pause) {
-  const Stack& stack = stack_of(pause);
+  return sites_[pause].lacks_own_stack ? sites_[pause].shows_dispatch
+                                       : is_dispatch(stack_of(pause));
+}
+
+bool Sites::is_dispatch(const Stack& stack) const {
   const Location& origin = stack.origin();
   if (origin.is_own) return launching_lines_.contains(&origin);
   return launching_code_.contains(origin.file) ||
-         (on_the_way_.contains(&stack.own()) && launching_code_.contains(package_of(origin.file)));
+         ((on_the_way_.contains(&stack.own()) || !stack.own().is_own) &&
+          launching_code_.contains(package_of(origin.file)));
 }
 
 void Sites::name_frames(std::span<const SiteId> ids) {
@@ -116,7 +139,7 @@ void Sites::number_places(std::span<const SiteId> ids) {
   for (const SiteId id : ids) {
     const auto next = static_cast<std::uint32_t>(place_numbers_.size() + 1);
     sites_[id].place =
-        place_numbers_.try_emplace({place_of(id), sites_[id].first.kind}, next).first->second;
+        place_numbers_.try_emplace({place_of_wait(id), sites_[id].first.kind}, next).first->second;
   }
 }
 
@@ -124,7 +147,18 @@ Place Sites::place_of(SiteId id) {
   const Stack& stack = stack_of(id);
   // A native stack ends in the CUDA runtime, which tells the user nothing.
   const bool has_origin = stack.own_index > 0 && !stack.origin().is_native;
-  return {&stack.own(), has_origin ? &stack.origin() : nullptr};
+  // A comprehension has a frame of its own, on its function's line.
+  auto own = stack.frames.begin() + static_cast<std::ptrdiff_t>(stack.own_index);
+  while (own + 1 != stack.frames.end() && own[0]->line > 0 && own[1]->line == own[0]->line &&
+         own[1]->file == own[0]->file)
+    ++own;
+  return {*own, has_origin ? &stack.origin() : nullptr};
+}
+
+Place Sites::place_of_wait(SiteId id) {
+  const Place place = place_of(id);
+  // The samples of one of JAX's waits show several of its lines.
+  return sites_[id].first.kind == Kind::pause ? Place{place.own, nullptr} : place;
 }
 
 }  // namespace launchbench::watch

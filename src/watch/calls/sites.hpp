@@ -21,7 +21,9 @@ struct Site {
   Idioms idioms{};
   bool is_a_wait = false;
   bool is_collective = false;
+  bool is_python = false;
   bool lacks_own_stack = false;  // a pause that has the stack of the call after it
+  bool shows_dispatch = false;   // by what was read of its own
   std::uint32_t place = 0;       // a wait's: see Sites::number_places
 };
 
@@ -42,7 +44,8 @@ class Sites {
   explicit Sites(Log log) : log_(log), stacks_(log) {}
 
   SiteId of_call(const Record& record);
-  // For a sample with no stack, or for a pause with no sample, it takes that of the next call.
+  // For a sample with no whole stack, or for a pause with no sample, it takes that of the next
+  // call.
   SiteId of_pause(Record sample, recorder::Id next_stack);
   void name_kernel(const Record& name);
 
@@ -56,6 +59,7 @@ class Sites {
   void name_frames(std::span<const SiteId> ids);
   const Stack& stack_of(SiteId id) { return stacks_[sites_[id].first.stack]; }
   Place place_of(SiteId id);
+  Place place_of_wait(SiteId id);
   // Gives waits of one kind at one place one number.
   void number_places(std::span<const SiteId> ids);
   [[nodiscard]] std::string kernel_name(std::uint64_t function) const;
@@ -71,7 +75,9 @@ class Sites {
 
   static Key key_of(const Record& record);
   SiteId add(const Record& record, Site site);
+  SiteId of_pause_before(Record sample, recorder::Id next_stack);
   Site describe(const Record& record);
+  [[nodiscard]] bool is_dispatch(const Stack& stack) const;
   [[nodiscard]] bool is_python(recorder::Id stack) const;
   void learn_launching_code(const Stack& stack);
 
@@ -81,8 +87,10 @@ class Sites {
   std::size_t calls_ = 0;
   std::unordered_map<Key, SiteId, Hash> ids_;
   std::map<std::tuple<const Location*, int, bool, bool>, SiteId> pauses_by_line_;
+  std::map<std::pair<const Location*, int>, SiteId> pauses_by_origin_;
   std::unordered_map<std::uint64_t, recorder::Id> kernel_names_;
   std::map<std::pair<Place, Kind>, std::uint32_t> place_numbers_;
+  std::set<std::string> outermost_files_;
   std::set<const Location*> launching_lines_;          // the innermost frames of launches
   std::set<const Location*> on_the_way_;               // all their frames
   std::set<std::string, std::less<>> launching_code_;  // their files and packages

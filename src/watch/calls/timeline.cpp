@@ -35,6 +35,17 @@ Ns usual_gap(std::span<const Pending> records) {
   return std::clamp<Ns>(*middle, 5000, 25'000);
 }
 
+// The sample of that launch, which lies among the records with the same time.
+const Record* sample_of(std::span<const Pending> records, std::size_t launch) {
+  const Record& work = records[launch].record;
+  if (!is_work(work.kind)) return nullptr;
+  for (std::size_t i = launch + 1; i < records.size() && records[i].time() == work.begin; ++i) {
+    const Record& record = records[i].record;
+    if (record.kind == Kind::sample && record.shape == work.shape) return &record;
+  }
+  return nullptr;
+}
+
 // Calls `on_gap` before each call that a pause may precede, and `on_call` for each.
 template <class OnGap, class OnCall>
 void walk(std::span<const Pending> records, std::span<const recorder::Id> threads, Cut cut,
@@ -42,13 +53,17 @@ void walk(std::span<const Pending> records, std::span<const recorder::Id> thread
   std::vector<const Record*> samples;
   Ns host = cut.host;
   SiteId site = 0;
+  bool was_sampled = false;
   for (std::size_t i = 0; i < records.size(); ++i) {
     const Record& record = records[i].record;
     if (records[i].time() < cut.records) continue;
     if (record.kind == Kind::pause && record.end > host) samples.push_back(&record);
     if (!is_a_call(record)) continue;
     site = records[i].site;
-    if (record.begin - host > Pauses::shortest) on_gap(Gap{host, record.begin, site, samples});
+    const bool is_sampled = sample_of(records, i) != nullptr;
+    const bool has_a_gate = std::exchange(was_sampled, is_sampled) || is_sampled;
+    if (record.begin - host > Pauses::shortest)
+      on_gap(Gap{host, record.begin, site, samples, has_a_gate});
     samples.clear();
     const bool holds_host = record.kind == Kind::wait_outside ||
                             std::ranges::find(threads, record.thread) != threads.end();
@@ -62,23 +77,13 @@ void walk(std::span<const Pending> records, std::span<const recorder::Id> thread
     }
     on_call(i, begin, host, holds_host && host >= record.end);
   }
-  if (!samples.empty()) on_gap(Gap{host, samples.back()->end, site, samples});
+  if (!samples.empty()) on_gap(Gap{host, samples.back()->end, site, samples, false});
 }
 
 Cause cause_in_call(const Record& record) {
   if (record.kind == Kind::allocate || record.kind == Kind::free) return Cause::allocations;
   if (record.kind == Kind::load) return Cause::host_work;
   return record.has(recorder::flag::waits) ? Cause::waits : Cause::launches;
-}
-
-// The sample of that launch, which lies among the records with the same time.
-const Record* sample_of(std::span<const Pending> records, std::size_t launch) {
-  const Record& work = records[launch].record;
-  for (std::size_t i = launch + 1; i < records.size() && records[i].time() == work.begin; ++i) {
-    const Record& record = records[i].record;
-    if (record.kind == Kind::sample && record.shape == work.shape) return &record;
-  }
-  return nullptr;
 }
 
 // A sample also tells when its launch ended, to about a millisecond.
@@ -91,13 +96,19 @@ void bound_by_sample(const Record& sample, Call& call) {
   call.latest_done = std::max(sample.end, call.returned);
 }
 
-// JAX's wait shows as pauses, between which other threads may make calls.
+// Sets what depends on the calls before each.
 void finish_calls(std::vector<Call>& calls, Ns since) {
+  constexpr Ns gate_launch = 4000;
   bool is_waiting = false;
   bool has_paused = false;
+  bool was_sampled = false;
   for (Call& call : calls) {
     call.dispatch = call.begin - since;
     since = call.end;
+    const int gate_launches =
+        (std::exchange(was_sampled, call.gate > 0) ? 2 : 0) + (call.gate > 0 ? 1 : 0);
+    call.watching = static_cast<std::int32_t>(std::min(call.dispatch, gate_launches * gate_launch));
+    // JAX's wait shows as pauses, between which other threads may make calls.
     if (call.kind == Kind::pause) call.begins_a_wait = call.on_host == Cause::waits && !is_waiting;
     is_waiting = !is_launch(call.kind) && (is_waiting || call.begins_a_wait);
     if (call.kind == Kind::pause) {
@@ -112,11 +123,14 @@ void finish_calls(std::vector<Call>& calls, Ns since) {
 
 void Timeline::learn_durations(std::span<Pending> records) {
   const Pending* work = nullptr;
+  durations_.forget_nearby();
   for (Pending& each : records) {
     const Record& record = each.record;
     if (record.gpu != gpu_) continue;
     if (is_work(record.kind)) work = &each;
-    if (record.kind != Kind::sample || std::exchange(each.is_learnt, true)) continue;
+    if (record.kind != Kind::sample) continue;
+    durations_.add_nearby(record);
+    if (std::exchange(each.is_learnt, true)) continue;
     const bool is_its_launch = work != nullptr && work->record.shape == record.shape;
     durations_.learn(record, is_its_launch ? &work->record : nullptr,
                      is_its_launch ? work->site : 0);
@@ -184,7 +198,7 @@ void Timeline::build(std::span<Pending> records, std::optional<Cut> cut, std::ve
         call.begin = begin;
         call.end = end;
         call.holds_host = holds_host;
-        const Record* sample = call.effect == Effect::work ? sample_of(records, index) : nullptr;
+        const Record* sample = sample_of(records, index);
         if (sample != nullptr) bound_by_sample(*sample, call);
       });
   finish_calls(calls, cut->host);

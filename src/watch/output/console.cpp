@@ -97,7 +97,9 @@ std::string times_table(const Json& entry, const char* key, const char* title) {
   };
   std::vector<Cells> rows{{title, "Host", "Launches", "Device", "GPU idle"}};
   for (const Json& place : entry.at(key)) {
-    if (rows.size() > most_lines_shown) break;
+    const double longest =
+        std::max(place.at("host_ns").get<double>(), place.at("device_ns").get<double>());
+    if (rows.size() > most_lines_shown || 1000 * longest < entry.at("span_ns").get<double>()) break;
     rows.push_back({with_source("  " + brief(place), place), time(place.at("host_ns")),
                     number_text(place.at("launches").get<double>() / steps),
                     time(place.at("device_ns")), time(place.at("idle_ns"))});

@@ -102,7 +102,7 @@ Json heading_of(const Run& run, const recorder::Shared& shared) {
           {"gpu_name", std::string(gpu.name.begin(), std::ranges::find(gpu.name, '\0'))},
           {"complete", run.is_final},
           {"watched_ns", run.watched},
-          {"cost", std::min(quotient(run.cost, run.recorded), 1.0)},
+
           {"launches", run.counts.launches},
           {"waits", run.counts.waits},
           {"allocations", run.counts.allocations},
@@ -126,6 +126,7 @@ Json make_entry(const Run& run, const Findings& findings, Sites& sites) {
   entry.update(loop != nullptr ? figures_of(loop->steps, diagnosis) : figures_without_a_loop());
   entry.update({{"startup_ns", begin - run.program.start},
                 {"left_out_ns", attribution.now() - begin - account.total()},
+                {"cost", std::round(1e4 * run.costs.share(begin, attribution.now())) / 1e4},
                 {"span_ns", account.total()},
                 {"account", Json::object()},
                 {"limit", to_string(diagnosis.limit())},

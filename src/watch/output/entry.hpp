@@ -2,6 +2,7 @@
 #pragma once
 
 #include "results/json.hpp"
+#include "watch/account/costs.hpp"
 #include "watch/analysis.hpp"
 #include "watch/findings.hpp"
 
@@ -17,8 +18,7 @@ struct Run {
   const Program& program;
   std::uint8_t gpu;
   Ns watched;
-  Ns cost;      // the host's time that recording took
-  Ns recorded;  // since the first work, which may be before the window
+  const Costs& costs;
   Counts counts;
   std::int64_t samples;
   std::uint64_t lost_calls;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+
+#include "watch/output/classes.hpp"
 
 namespace launchbench::watch {
 namespace {
@@ -41,6 +44,13 @@ std::vector<std::pair<Key, Group>> group_sites(const Totals& totals, std::span<c
 
 Ns host_or_device(const SiteTotals& sum) { return std::max(sum.host, sum.device); }
 
+// The waits say how much too long the samples were in all, but not which of them.
+Ns device_time(const SiteTotals& sum, const Totals& totals) {
+  const double scale = static_cast<double>(totals.confirmed) /
+                       static_cast<double>(std::max<Ns>(totals.estimated, 1));
+  return std::llround(scale * static_cast<double>(sum.device));
+}
+
 Json describe_or_null(const Location* location) {
   return location != nullptr ? describe(*location) : Json();
 }
@@ -59,8 +69,9 @@ Json main_origin(const Group& group, const Totals& totals, Sites& sites) {
 
 // A model's own function, whether the user or a library wrote it, and not the framework's beneath.
 const Location& models_function(const Stack& stack) {
-  static constexpr std::array frameworks{"/torch/", "/jax/",   "/jaxlib/", "/flax/",
-                                         "/cupy/",  "/numpy/", "/triton/"};
+  static constexpr std::array frameworks{"-packages/torch/", "-packages/jax/",  "-packages/jaxlib/",
+                                         "-packages/flax/",  "-packages/cupy/", "-packages/numpy/",
+                                         "-packages/triton/"};
   const auto has = [](const Location* frame, const char* part) {
     return frame->file.find(part) != std::string::npos;
   };
@@ -104,7 +115,7 @@ std::string brief_with_origin(const Json& place) {
 }
 
 Json lines_of(const Totals& totals, Sites& sites) {
-  const auto line_of = [&](SiteId id) { return &sites.stack_of(id).own(); };
+  const auto line_of = [&](SiteId id) { return sites.place_of(id).own; };
   Json rows = Json::array();
   for (const auto& [line, group] : group_sites(totals, used_sites(totals, sites), line_of,
                                                host_or_device, most_rows, &all_others())) {
@@ -115,17 +126,18 @@ Json lines_of(const Totals& totals, Sites& sites) {
                 {"waits", group.sum.waits},
                 {"allocations", group.sum.allocations},
                 {"host_ns", group.sum.host},
-                {"device_ns", group.sum.device},
+                {"device_ns", device_time(group.sum, totals)},
                 {"idle_ns", group.sum.idle}});
   }
   return rows;
 }
 
 Json functions_of(const Totals& totals, Sites& sites) {
+  Classes classes;
   using Function = std::pair<std::string_view, std::string_view>;
   const auto function_of = [&](SiteId id) {
     const Location& frame = models_function(sites.stack_of(id));
-    return Function(frame.file, frame.function);
+    return Function(frame.file, classes.function_of(frame));
   };
   Json rows = Json::array();
   for (const auto& [function, group] :
@@ -135,7 +147,7 @@ Json functions_of(const Totals& totals, Sites& sites) {
                     {"function", function.second},
                     {"launches", group.sum.launches},
                     {"host_ns", group.sum.host},
-                    {"device_ns", group.sum.device},
+                    {"device_ns", device_time(group.sum, totals)},
                     {"idle_ns", group.sum.idle}});
   }
   return rows;
@@ -146,7 +158,7 @@ Json pauses_of(const Totals& totals, Sites& sites) {
   std::erase_if(ids, [&](SiteId id) { return totals.sites[id].paused == 0; });
   using Pause = std::tuple<const Location*, bool, bool>;
   const auto pause_of = [&](SiteId id) {
-    return Pause(&sites.stack_of(id).own(), sites[id].first.has(recorder::flag::collecting),
+    return Pause(sites.place_of(id).own, sites[id].first.has(recorder::flag::collecting),
                  sites[id].lacks_own_stack);
   };
   const auto length_of = [](const SiteTotals& sum) { return sum.paused; };
@@ -183,7 +195,7 @@ Json wait_sites_of(const Diagnosis& diagnosis, Sites& sites) {
   waits.resize(std::min(waits.size(), most_rows));
   Json rows = Json::array();
   for (const auto& [speedup, blocked, wait] : waits) {
-    const Place place = sites.place_of(wait->site);
+    const Place place = sites.place_of_wait(wait->site);
     const Kind kind = sites[wait->site].first.kind;
     const Cause otherwise = kind == Kind::load ? Cause::host_work : Cause::waits;
     Json& row = rows.emplace_back(describe(*place.own));
@@ -204,16 +216,18 @@ Json graph_blockers_of(const Totals& totals, Sites& sites) {
     const bool is_ordered = sites[id].first.has(recorder::flag::stream_ordered);
     return totals.sites[id].waits == 0 && (totals.sites[id].allocations == 0 || is_ordered);
   });
-  using Blocker = std::pair<const Location*, std::string>;
+  using Blocker = std::pair<Place, std::string>;
   const auto blocker_of = [&](SiteId id) {
-    return Blocker(&sites.stack_of(id).own(), call_at(sites, id));
+    return Blocker(sites.place_of_wait(id), call_at(sites, id));
   };
   const auto count_of = [](const SiteTotals& sum) { return sum.waits + sum.allocations; };
   Json rows = Json::array();
-  for (const auto& [blocker, group] :
-       group_sites(totals, ids, blocker_of, count_of, most_rows, Blocker(&all_others(), ""))) {
-    rows.emplace_back(describe(*blocker.first))
-        .update({{"call", blocker.second}, {"count", count_of(group.sum)}});
+  for (const auto& [blocker, group] : group_sites(totals, ids, blocker_of, count_of, most_rows,
+                                                  Blocker({&all_others(), nullptr}, ""))) {
+    rows.emplace_back(describe(*blocker.first.own))
+        .update({{"origin", describe_or_null(blocker.first.origin)},
+                 {"call", blocker.second},
+                 {"count", count_of(group.sum)}});
   }
   return rows;
 }

@@ -36,7 +36,10 @@ class Remedies {
     for_allocations();
     for_pauses(Cause::input);
     for_pauses(Cause::host_work);
-    if (is_work(diagnosis_.limit())) for_kernels();
+    // A kernel can't be removed, so its bound would only hide a gain that can be had.
+    constexpr double clear_gain = 1.05;
+    const auto gains = [](const Json& each) { return each.at("speedup") >= clear_gain; };
+    if (is_work(diagnosis_.limit()) && std::ranges::none_of(list_, gains)) for_kernels();
     for_transfers(Cause::copies, "Overlap the copies with kernels, using pinned memory,",
                   "the copies");
     for_transfers(Cause::collectives, "Overlap or shrink the exchange with other GPUs",
@@ -75,7 +78,7 @@ class Remedies {
     std::map<const Location*, Ns> amounts;
     std::pair<Ns, const Location*> most{0, nullptr};
     for (const SiteId id : ids_) {
-      const Location* line = &sites_.stack_of(id).own();
+      const Location* line = sites_.place_of(id).own;
       const Ns amount = amounts[line] += amount_at(sites_[id], totals_.sites[id]);
       if (amount > most.first) most = {amount, line};
     }
@@ -111,7 +114,8 @@ class Remedies {
 
   void for_launches() {
     std::set<std::string> lines;
-    for (const Json& blocker : entry_.at("graph_blockers")) lines.insert(brief(blocker));
+    for (const Json& blocker : entry_.at("graph_blockers"))
+      lines.insert(brief_with_origin(blocker));
     std::string advice = entry_.at("steps").is_null() ? "Capture the launches as graphs"
                                                       : "Capture the step as a graph";
     if (!lines.empty())

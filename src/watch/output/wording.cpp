@@ -50,6 +50,9 @@ std::string queue_sentence(const Totals& totals) {
   if (100 * totals.blocked_launches > totals.work) {
     return depth + ", and is often full, so that launches block until it has room.";
   }
+  if (totals.leads.median() < 2 * launch_latency &&
+      2 * totals.account.work() < totals.account.total())
+    return "The queue is mostly empty, and holds at most " + with_commas(totals.deepest) + ".";
   return depth +
          (waits > 0 && totals.emptying_waits == waits ? ", and runs empty after each wait." : ".");
 }
@@ -67,6 +70,21 @@ const char* limit_sentence(Cause limit) {
       "Watching is the limit: the run was too short for its cost to be spread out.",
       "The limit is not known."};
   return sentences.at(static_cast<std::size_t>(limit));
+}
+
+std::string idleness_sentence(const Diagnosis& diagnosis) {
+  static const std::map<Cause, const char*> names{{Cause::launches, "launching"},
+                                                  {Cause::waits, "waits"},
+                                                  {Cause::allocations, "allocations"},
+                                                  {Cause::input, "input"},
+                                                  {Cause::host_work, "the host's other work"}};
+  const Account& account = diagnosis.account();
+  const auto& [cause, name] =
+      *std::ranges::max_element(names, {}, [&](const auto& each) { return account[each.first]; });
+  if (!is_work(diagnosis.limit()) || !diagnosis.reaches(account[cause], 5)) return "";
+  const double share = static_cast<double>(account[cause]) / static_cast<double>(account.total());
+  return fmt::format(" But the GPU is idle for {} of the time because of {}.", percent_text(share),
+                     name);
 }
 
 void add_note(Json& notes, bool applies, const char* code, const std::string& text) {
@@ -106,10 +124,11 @@ std::string percent_text(double share) { return fmt::format("{:.0f}%", 100 * sha
 Json sentences_of(const Json& entry, const Diagnosis& diagnosis) {
   const std::string queue = diagnosis.is_untimed() ? "" : " " + queue_sentence(diagnosis.totals());
   return Json::array({pace_sentence(entry, diagnosis), counts_sentence(entry) + queue,
-                      limit_sentence(diagnosis.limit())});
+                      limit_sentence(diagnosis.limit()) + idleness_sentence(diagnosis)});
 }
 
 Json notes_of(const Json& entry, const Diagnosis& diagnosis, const Sites& sites) {
+  constexpr int few_launches = 4;
   const Totals& totals = diagnosis.totals();
   const auto share_of = [](std::int64_t part, std::int64_t whole) {
     return percent_text(static_cast<double>(part) /
@@ -129,20 +148,27 @@ Json notes_of(const Json& entry, const Diagnosis& diagnosis, const Sites& sites)
   add_note(notes, is_timed && 10 * totals.untimed > totals.work, "partly_timed",
            fmt::format("{} of the operations were never timed, so the GPU's time may be too low.",
                        share_of(totals.untimed, totals.work)));
-  add_note(
-      notes, is_timed && diagnosis.reaches(account[Cause::unknown], 5), "unknown",
-      fmt::format("For {} of the time the host waited longer than the GPU's work explains, as when "
-                  "other processes use the GPU or the CPUs. No gain is promised from that time.",
-                  share_of(account[Cause::unknown], account.total())));
+  add_note(notes, is_timed && diagnosis.reaches(account[Cause::unknown], 5), "unknown",
+           fmt::format("For {} of the time the host waited longer than the GPU's work explains, as "
+                       "when its clocks change, or other processes use it or the CPUs. No gain is "
+                       "promised from that time.",
+                       share_of(account[Cause::unknown], account.total())));
   add_note(notes, is_timed && diagnosis.is_paced_by_input(), "paced_by_input",
            "The input arrives at its own pace, so nothing else gains until it comes faster.");
   add_note(
       notes,
       !entry.at("steps").is_null() && entry.at("left_out_ns").get<Ns>() * 10 > account.total(),
       "left_out",
-      fmt::format(
-          "{} after the first step is left out, such as evaluation, compiling and other loops.",
-          time_text(entry.at("left_out_ns"))));
+      fmt::format("The steps are {} of the time since the first. The other {} is left out, such as "
+                  "evaluation, compiling, or an outer loop's own work.",
+                  share_of(account.total(), account.total() + entry.at("left_out_ns").get<Ns>()),
+                  time_text(entry.at("left_out_ns"))));
+  add_note(notes,
+           !entry.at("steps").is_null() && entry.at("step_waits") == 0 &&
+               entry.at("graph_speedup").is_number() && entry.at("step_launches") < few_launches,
+           "short_step",
+           "A step is here the shortest run of launches that repeats. If yours is longer, begin it "
+           "with an NVTX range named \"step\".");
   add_note(notes, sites.is_full() || (troubles & recorder::trouble::log_full) != 0,
            "too_many_stacks",
            "The program has more different stacks than are kept. The later ones are counted under "

@@ -59,7 +59,7 @@ inline void Replay::make(const Call& call, Ns run, const Change& change) {
   const bool is_removed = removes_call(change, call);
   const bool waits = call.awaited != marker::none && call.holds_host && !is_removed;
   is_in_a_graph_ = false;
-  host_ += call.dispatch;
+  host_ += call.dispatch - call.watching;
   if (!waits) host_ += is_removed ? call.overstay : call.cost;
   if (call.effect == Effect::work) {
     launch(call, run);
