@@ -63,12 +63,12 @@ CUresult enter(Export& entry, bool is_per_thread, Result (*body)(Parameters...),
 #define MOCK_WORDS \
   Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define MOCK_DEFINE(id, symbol, since, is_per_thread, body)                             \
-  [[gnu::visibility("default")]] CUresult entry_##id(MOCK_WORDS) asm(symbol);           \
-  static Export export_##id(symbol, since, reinterpret_cast<void*>(entry_##id));        \
-  CUresult entry_##id(MOCK_WORDS) {                                                     \
-    return enter(export_##id, is_per_thread, +body, {a, b, c, d, e, f, g, h, i, j, k}); \
-  }                                                                                     \
+#define MOCK_DEFINE(id, symbol, since, is_per_thread, body)                              \
+  extern "C" [[gnu::visibility("default")]] CUresult entry_##id(MOCK_WORDS) asm(symbol); \
+  static Export export_##id(symbol, since, reinterpret_cast<void*>(entry_##id));         \
+  extern "C" CUresult entry_##id(MOCK_WORDS) {                                           \
+    return enter(export_##id, is_per_thread, +body, {a, b, c, d, e, f, g, h, i, j, k});  \
+  }                                                                                      \
   static_assert(true)
 // NOLINTEND(bugprone-macro-parentheses)
 #define MOCK_NUMBERED(id, ...) MOCK_DEFINE(id, __VA_ARGS__)

@@ -88,7 +88,7 @@ void device_pointer(const char** device, const char* host) {
 }
 
 template <class Work>
-void transfer(Stream& stream, std::size_t bytes, Work work) {
+void transfer(Stream& stream, std::size_t bytes, const Work& work) {
   const auto length = static_cast<Time>(bytes / bytes_per_ns);
   const auto finish = [=](Time start, Time) {
     work();
