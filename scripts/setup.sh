@@ -113,10 +113,10 @@ need_python() {
 
 need_test_python() {
   need_python 'pytest>=7'
-  # Only the schema's tests need jsonschema, and xdist only saves time, so their lack alone does not
-  # force a venv and a network.
+  # Only the schema's tests need jsonschema, only those of .zst files zstandard, and xdist only
+  # saves time, so their lack alone does not force a venv and a network.
   if [ "$python" = "$venv/bin/python" ]; then
-    need_python 'pytest>=7' 'jsonschema>=4' 'pytest-xdist>=3.2'
+    need_python 'pytest>=7' 'jsonschema>=4' 'pytest-xdist>=3.2' zstandard
   elif has_modules "$python" jsonschema; then
     need_python 'pytest>=7' 'jsonschema>=4'
   fi
@@ -142,6 +142,7 @@ need_cmake() {
   PATH=$build/cmake-bin:$PATH
 }
 
+# shellcheck disable=SC2120  # scripts/test gives it more libraries
 need_toolchain() {
   need_nvcc
   need_command "${CXX:-c++}" g++:gcc-c++

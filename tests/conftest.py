@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ import pytest
 ROOT = Path(__file__).parent.parent
 BUILD = Path(os.environ.get("LAUNCHBENCH_BUILD", ROOT / "build"))
 LAUNCHER_VARIABLES = ("SLURM_", "OMPI_COMM", "PMI_", "MPI_LOCAL", "MV2_", "BENCHMARK_")
+
+# A shell starts a background job with Ctrl-C ignored, and the programs would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def refuse_constant(name):

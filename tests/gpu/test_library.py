@@ -10,7 +10,10 @@ BRIEF = "--benchmark_repetitions=2"
 
 @pytest.fixture(scope="module")
 def awkward(program):
-    return program("awkward_operations").measure("-paused|launches:(256|2048)", BRIEF)
+    return program("awkward_operations").measure(
+        "-paused|launches:(256|2048)|^(depth|burst)/(waits_after|launches_|sleeps|downloads_and)",
+        BRIEF,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +88,7 @@ def test_only_the_operations_that_fail_lose_rows(awkward, results):
 def test_what_holds_up_the_host_is_named(results, name, words):
     row = results[f"latency/{name}"]
     assert said(row, words), row["notes"]
-    assert said(row, "waits for the device") == ("waits" in words)
+    assert said(row, "The operation waits for the device") == ("waits" in words)
     assert (row["metrics"]["waits"]["value"] > 0) == ("waits" in words)
     assert said(row, "stream other than") == (name == "frees")  # A new array is zeroed there.
 

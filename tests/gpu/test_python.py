@@ -81,7 +81,8 @@ def test_a_training_step_with_a_wait(workloads):
     result = launchbench.measure(lambda: step().item(), budget=1)
     assert (result.limit, result.events_net) == ("host", None)
     assert said(result, "waits for the device once in each call")
-    assert not said(result, "stream other than")
+    assert (result.waits, result.allocations) == (1, 0)
+    assert result.as_graph.value < result.device.value < result.pace.value
 
 
 def test_a_large_step_that_the_device_limits(torch, spin):

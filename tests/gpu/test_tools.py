@@ -51,6 +51,7 @@ def test_nsight_compute_gets_reasoned_skips(launchbench, tool):
     assert "Nsight Compute" in results["latency/kernel"]["reason"]
 
 
+@pytest.mark.untimed
 def test_compute_sanitizer_finds_no_bad_access(launchbench, tool):
     # One launch is invalid on purpose, so API errors are not what is looked for.
     prefix = [tool("compute-sanitizer"), "--target-processes=all", "--report-api-errors=no"]
