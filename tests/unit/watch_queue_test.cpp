@@ -116,6 +116,16 @@ TEST(WatchedQueue, FollowsKernelsThatSlowDown) {
   EXPECT_LT(share(entry, "unknown"), 0.02);
 }
 
+TEST(WatchedQueue, DoubtsALoneSampleThatIsFarTooLong) {
+  Program program;
+  for (int i = 0; i < 400; ++i) program.launch(program.line(1 + (i % 10)), 40 * us, 5 * us);
+  const auto is_a_launchs_sample = [](const Record& each) {
+    return each.kind == Kind::sample && each.shape > recorder::chain_in_a_graph;
+  };
+  std::ranges::find_if(program.records, is_a_launchs_sample)->subject += 300 * us;
+  EXPECT_NEAR(program.entry()["device_ns"], 62 * us, us);
+}
+
 TEST(WatchedQueue, HasAnIntervalThatHoldsTheTruth) {
   const Json entry = entry_of(40,
                               [](Program& program) {

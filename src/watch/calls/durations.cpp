@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace launchbench::watch {
 namespace {
 
-constexpr double weight_of_the_past = 16;  // samples
-constexpr std::size_t nearest = 5;         // samples
+constexpr double weight_of_the_past = 16;         // samples
+constexpr std::size_t nearest = 5;                // samples
+constexpr double shortest_interruption = 30'000;  // as by another process's turn on the GPU
 constexpr Ns shortest_work = 2000;
 constexpr double longest_sample = 1e13;
 
@@ -33,19 +35,35 @@ double time_of(const Record& sample) {
 
 }  // namespace
 
-void Durations::add_nearby(const Record& sample) {
-  Series& series = nearby_[sample.shape];
-  series.launched.push_back(static_cast<Ns>(sample.stream));
-  series.sums.push_back(series.sums.back() + time_of(sample));
+void Durations::survey(std::span<const Record* const> samples) {
+  nearby_.clear();
+  for (const Record* sample : samples) {
+    Series& series = nearby_[sample->shape];
+    series.launched.push_back(static_cast<Ns>(sample->stream));
+    series.times.push_back(time_of(*sample));
+  }
+  for (auto& [shape, series] : nearby_) {
+    std::vector<double> sorted = series.times;
+    if (const auto past = by_shape_.find(shape); past != by_shape_.end())
+      sorted.push_back(past->second.value);
+    std::ranges::sort(sorted);
+    series.usual = sorted[(sorted.size() - 1) / 2];
+    // Launches of one shape may differ, so only the few that stand far above the rest are doubted.
+    series.ceiling = (2 * sorted[(sorted.size() - 1) * 49 / 50]) + shortest_interruption;
+    std::ranges::replace_if(
+        series.times, [ceiling = series.ceiling](double time) { return time > ceiling; },
+        series.usual);
+  }
 }
 
 std::optional<double> Durations::nearby_mean(const Record& work) {
   const auto found = nearby_.find(work.shape);
   if (found == nearby_.end() || found->second.launched.size() < nearest) return std::nullopt;
-  auto& [launched, sums, passed] = found->second;
+  auto& [launched, times, usual, ceiling, passed] = found->second;
   while (passed < launched.size() && launched[passed] < work.begin) ++passed;
   const std::size_t end = std::clamp(passed + (nearest / 2) + 1, nearest, launched.size());
-  return (sums[end] - sums[end - nearest]) / nearest;
+  const auto nearby = std::span(times).subspan(end - nearest, nearest);
+  return std::reduce(nearby.begin(), nearby.end()) / nearest;
 }
 
 void Durations::add(Means& means, std::uint64_t key, double time) const {
@@ -60,7 +78,10 @@ void Durations::add(Means& means, std::uint64_t key, double time) const {
 }
 
 void Durations::learn(const Record& sample, const Record* launch, SiteId site) {
-  const double time = time_of(sample);
+  double time = time_of(sample);
+  if (const auto own = nearby_.find(sample.shape);
+      own != nearby_.end() && time > own->second.ceiling)
+    time = own->second.usual;
   if (sample.shape == recorder::chain_in_a_stream || sample.shape == recorder::chain_in_a_graph) {
     std::optional<double>& least = chains_.at(sample.shape - 1);
     least = std::min(least.value_or(longest_sample), time / recorder::chain_length);

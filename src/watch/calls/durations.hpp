@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -26,10 +27,9 @@ class Durations {
   // Lets the samples that follow outweigh those so far.
   void age() { ++generation_; }
 
-  // Clocks change as a GPU warms up, so work is timed by the samples nearest to it, where its shape
-  // has many. These two hold a chunk's, in order of time.
-  void forget_nearby() { nearby_.clear(); }
-  void add_nearby(const Record& sample);
+  // Takes a chunk's samples, in order of time, before any of them is learnt. Clocks change as a GPU
+  // warms up, so work is timed by the samples nearest to it, where its shape has many.
+  void survey(std::span<const Record* const> samples);
 
   // For work in order of time. Sets the call's estimate, its error, and whether it is timed.
   void estimate(const Record& work, Call& call);
@@ -47,7 +47,9 @@ class Durations {
 
   struct Series {
     std::vector<Ns> launched;
-    std::vector<double> sums{0};  // of the times before each
+    std::vector<double> times;
+    double usual = 0;
+    double ceiling = 0;  // A sample above it was interrupted, and counts as a usual one.
     std::size_t passed = 0;
   };
 

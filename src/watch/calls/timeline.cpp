@@ -122,15 +122,18 @@ void finish_calls(std::vector<Call>& calls, Ns since) {
 }  // namespace
 
 void Timeline::learn_durations(std::span<Pending> records) {
+  std::vector<const Record*> samples;
+  for (const Pending& each : records) {
+    if (each.record.kind == Kind::sample && each.record.gpu == gpu_)
+      samples.push_back(&each.record);
+  }
+  durations_.survey(samples);
   const Pending* work = nullptr;
-  durations_.forget_nearby();
   for (Pending& each : records) {
     const Record& record = each.record;
     if (record.gpu != gpu_) continue;
     if (is_work(record.kind)) work = &each;
-    if (record.kind != Kind::sample) continue;
-    durations_.add_nearby(record);
-    if (std::exchange(each.is_learnt, true)) continue;
+    if (record.kind != Kind::sample || std::exchange(each.is_learnt, true)) continue;
     const bool is_its_launch = work != nullptr && work->record.shape == record.shape;
     durations_.learn(record, is_its_launch ? &work->record : nullptr,
                      is_its_launch ? work->site : 0);
