@@ -14,3 +14,10 @@ class OutOfDataError(MeasurementError, StopIteration):
     """The function raised StopIteration. The message says after how many calls."""
 
     __module__ = "launchbench"
+
+
+def out_of_data(made: str) -> OutOfDataError:
+    return OutOfDataError(
+        f"the function ran out of data (StopIteration) after {made}. Give it an iterator that "
+        "does not end, a set_up that starts the data again, or a smaller number as calls="
+    )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from launchbench import _native
-from launchbench._errors import OutOfDataError
+from launchbench._errors import out_of_data
 from launchbench._place import Place, has_other_ranks
 from launchbench._profilers import active_profiler
 from launchbench._record import Record
@@ -44,7 +44,7 @@ class Request:
             with all_calls_visible():
                 text, outcome = _native.measure(self)
         except StopIteration as error:
-            raise OutOfDataError(self._out_of_data()) from error
+            raise out_of_data(self._calls_in_words()) from error
         finally:
             self._show("")
         header = json.loads(text)
@@ -67,10 +67,6 @@ class Request:
             print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
         self._shown = line
 
-    def _out_of_data(self) -> str:
+    def _calls_in_words(self) -> str:
         old, new = self.calls_made
-        made = f"{new} calls" if self.baseline is None else f"{old} calls of old and {new} of new"
-        return (
-            f"the function ran out of data (StopIteration) after {made}. Give it an iterator that "
-            "does not end, a set_up that starts the data again, or a smaller number as calls="
-        )
+        return f"{new} calls" if self.baseline is None else f"{old} calls of old and {new} of new"

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from launchbench import _native
+from launchbench._errors import out_of_data
 from launchbench._measuring import check_calls, check_work
 from launchbench._place import Stream, check_place, has_other_ranks
 from launchbench._recorder import all_calls_visible
@@ -100,23 +101,28 @@ def find_waits(
     check_place(stream, device)
     if calls is None and has_other_ranks():
         calls = _USUAL_CALLS  # Ranks' clocks would not agree, and a collective would hang.
-    prepare = set_up or (lambda: None)
     _native.count_gpus()
-    with all_calls_visible():
-        for _ in range(_WARM_UP_CALLS):
-            prepare()
-            fn()
     seen: list[list[Entry]] = []
-    with tallying() as tally:
-        deadline = time.monotonic() + _USUAL_SECONDS
-        while len(seen) < (calls or _USUAL_CALLS):
-            if set_up is not None:
-                set_up()
-                tally.take()
-            fn()
-            seen.append([each for each in tally.take() if each.what == "wait"])
-            if calls is None and len(seen) >= _LEAST_CALLS and time.monotonic() > deadline:
-                break
+    warmed = 0
+    try:
+        with all_calls_visible():
+            while warmed < _WARM_UP_CALLS:
+                if set_up is not None:
+                    set_up()
+                fn()
+                warmed += 1
+        with tallying() as tally:
+            deadline = time.monotonic() + _USUAL_SECONDS
+            while len(seen) < (calls or _USUAL_CALLS):
+                if set_up is not None:
+                    set_up()
+                    tally.take()
+                fn()
+                seen.append([each for each in tally.take() if each.what == "wait"])
+                if calls is None and len(seen) >= _LEAST_CALLS and time.monotonic() > deadline:
+                    break
+    except StopIteration as error:
+        raise out_of_data(f"{warmed + len(seen)} calls") from error
     return waits_by_line(seen)
 
 

@@ -141,8 +141,10 @@ Figure summarise(const Metric& metric) {
   const auto tail = [&](double fraction, std::size_t fewest) {
     return all.size() < fewest ? std::nan("") : quantile(all, fraction);
   };
+  // The values behind a ratio of means may be negative, although the ratio can't be.
+  const double least = metric.is_mean && metric.unit == Unit::ratio ? 0 : std::ranges::min(medians);
   return {.value = metric.is_mean ? mean(medians) : median(medians),
-          .low = std::max(low, std::min(0.0, std::ranges::min(medians))),
+          .low = std::max(low, std::min(0.0, least)),
           .high = high,
           .p90 = tail(0.90, min_samples_for_p90),
           .p99 = tail(0.99, min_samples_for_p99),

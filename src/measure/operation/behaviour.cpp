@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "core/cycle.hpp"
 
@@ -27,6 +28,13 @@ void Behaviour::summarise(std::span<const CallCounts> calls) {
   waits = mean_of(&CallCounts::waits);
   allocations = mean_of(&CallCounts::allocations);
   waiting_share = mean_of([](const CallCounts& each) { return std::min(each.waits, 1); });
+
+  if (calls.empty() || times_differ) return;
+  std::map<std::uint64_t, int> kinds;
+  for (const CallCounts& each : calls) ++kinds[each.signature];
+  usual_signature =
+      std::ranges::max_element(kinds, {}, [](auto kind) { return kind.second; })->first;
+  odd_share = mean_of([&](const CallCounts& each) { return is_odd(each) ? 1 : 0; });
 }
 
 }  // namespace launchbench

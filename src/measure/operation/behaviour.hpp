@@ -29,6 +29,9 @@ struct Behaviour {
   void summarise(std::span<const CallCounts> calls);
 
   [[nodiscard]] bool is_uneven() const { return cycle > 1 || is_irregular; }
+  [[nodiscard]] bool is_odd(const CallCounts& counts) const {
+    return counts.signature != usual_signature * static_cast<std::uint64_t>(counts.calls);
+  }
   [[nodiscard]] bool waits_in_most_calls() const { return waiting_share >= 0.5; }
   [[nodiscard]] bool overflows() const { return operations >= queue_limit; }
   [[nodiscard]] bool queues_nothing() const { return is_recorded && launches + operations == 0; }
@@ -44,6 +47,8 @@ struct Behaviour {
   bool is_irregular = false;  // they differ, in no cycle that was seen
   bool has_gaps = false;      // calls were made between those that were looked at
   bool times_differ = false;  // on the device, although the calls look alike
+  std::uint64_t usual_signature = 0;
+  double odd_share = 0;  // of the calls: those that are unlike the commonest kind
 
   // Means for one call.
   double launches = 0;

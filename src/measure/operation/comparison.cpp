@@ -25,7 +25,9 @@ constexpr double pace_ratio_uncertainty = 0.005;
 
 class Comparison {
  public:
-  Comparison(Subject& a, Subject& b, int candidates) : sides_{&a, &b}, candidates_(candidates) {}
+  Comparison(Subject& a, Subject& b, int candidates) : sides_{&a, &b}, candidates_(candidates) {
+    a.has_timed_odd_calls = b.has_timed_odd_calls = false;
+  }
 
   // Short pairs find the smallest changes, but only in calls that are even and owe nothing to those
   // before them. Each makes at least four calls of each side.
@@ -62,6 +64,7 @@ class Comparison {
       Subject& side = *sides_.at(index);
       const TurnPlan turn = plan(side);
       is_sure_ = is_sure_ && is_long_enough(side, turn);
+      single_calls_.at(index) += turn.single_calls;
       taken.at(index) = take_turn(side, turn);
       if (meter().settings().calls) side.call_until(side.quota);
     }
@@ -100,6 +103,29 @@ class Comparison {
  private:
   [[nodiscard]] MeterState& meter() const { return sides_[0]->meter; }
 
+  [[nodiscard]] bool lacks_rare_calls(std::string_view metric) const {
+    return std::ranges::any_of(std::array{0U, 1U}, [&](std::size_t index) {
+      const Subject& side = *sides_.at(index);
+      return metric == "pace" && !side.needs_preparing()
+                 ? loops_lack_rare_calls(side)
+                 : may_lack_rare_calls(side, single_calls_.at(index));
+    });
+  }
+
+  // A loader may have more batches ready than the lead-in uses up. The side that looks quicker then
+  // slows down between its loops' halves, by a good part of what it seems to gain.
+  [[nodiscard]] bool has_run_down_a_loader() const {
+    const Metric* a = turns_.a.find("pace");
+    const Metric* b = turns_.b.find("pace");
+    if (a == nullptr) return false;
+    const double gain = summarise(*a).value - summarise(*b).value;
+    std::vector<double> slowing;
+    for (const auto& halves : (gain > 0 ? b : a)->repetitions) {
+      slowing.push_back(halves.back() - halves.front());
+    }
+    return mean(slowing) > std::abs(gain) / 3;
+  }
+
   [[nodiscard]] Readings ratios_of_turns() const {
     Readings ratios;
     for (const Metric& of_a : turns_.a.metrics) {
@@ -108,8 +134,23 @@ class Comparison {
       const std::vector<double> values =
           ratio_of_means(a, repetition_medians(*turns_.b.find(of_a.name)));
       // An error as large as the change itself leaves no verdict of a change.
-      const double error = is_sure_ ? (2 * of_a.uncertainty / mean(a)) + pace_ratio_uncertainty
-                                    : std::abs(mean(values) - 1) + pace_ratio_uncertainty;
+      double error = is_sure_ ? 2 * of_a.uncertainty / mean(a) : std::abs(mean(values) - 1);
+      if (lacks_rare_calls(of_a.name)) {
+        error = 1 + mean(values);
+        ratios.note("rare_calls",
+                    "Some calls are unlike the rest, and too rare to be sure that each ratio has "
+                    "its share of them. Such a ratio gets no verdict. Give a larger budget, or "
+                    "more calls.");
+      } else if (is_sure_ && has_run_down_a_loader()) {
+        error = std::abs(mean(values) - 1);
+        if (of_a.name == "pace" && error > 0.05) {
+          ratios.note("short_turns",
+                      "The quicker side slowed down within its turns, as when a loader runs out of "
+                      "ready batches, so no change can be shown. Give a larger budget, or more "
+                      "calls, or let the loader prefetch less.");
+        }
+      }
+      error += pace_ratio_uncertainty;
       for (const double value : values) {
         Readings repetition;
         Metric& ratio = repetition.add(of_a.name + "_ratio", of_a.side, value, Unit::ratio);
@@ -139,12 +180,13 @@ class Comparison {
   int candidates_;
   Paired turns_;
   Paired pairs_;
+  std::array<std::int64_t, 2> single_calls_{};
   bool is_sure_ = true;
 };
 
 // The order and the turns' lengths depend on the number alone, and so are the same on every rank.
 void take_counted_turns(Comparison& comparison, Subject& a, Subject& b, std::int64_t total) {
-  const std::int64_t studied = std::max<std::int64_t>(total / 5, 1);
+  const std::int64_t studied = calls_to_study(total);
   const std::int64_t rounds = std::clamp<std::int64_t>(
       (total - studied) / 40, std::min<std::int64_t>(3, (total - studied) / 3), 24);
   for (std::int64_t round = 1; round <= rounds; ++round) {

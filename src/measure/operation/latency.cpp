@@ -17,6 +17,7 @@
 #include "measure/operation/pace.hpp"
 #include "measure/operation/pairs.hpp"
 #include "measure/operation/study.hpp"
+#include "measure/operation/turns.hpp"
 #include "measure/sampling.hpp"
 
 namespace launchbench {
@@ -142,6 +143,13 @@ Readings explained(const Readings& times, const Subject& subject) {
     readings.note("slow_host",
                   "The host is slow: the call never waits for the device, so its time goes on the "
                   "host's own work.");
+  }
+  if (device != nullptr &&
+      may_lack_rare_calls(subject, std::ssize(sorted_samples(*device)) * subject.batch())) {
+    readings.note("rare_calls",
+                  "Some calls are unlike the rest, and too rare to be sure that each time has its "
+                  "share of them. The times may be further off than their brackets say, and the "
+                  "limit wrong. Give a larger budget, or more calls.");
   }
   if (!behaviour.capture_obstacles.empty() && readings.find("as_graph") != nullptr) {
     readings.note("capture_obstacles",

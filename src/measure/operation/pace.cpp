@@ -97,6 +97,8 @@ void learn_from(Subject& subject, const std::vector<CallCounts>& counts, bool is
       !(differs(launches, behaviour.launches) || differs(waits, behaviour.waits)))
     return;
   behaviour.is_irregular = true;
+  const auto is_odd = [&](const CallCounts& each) { return behaviour.is_odd(each); };
+  behaviour.odd_share = static_cast<double>(std::ranges::count_if(counts, is_odd)) / calls;
   behaviour.launches = launches / calls;
   behaviour.waits = waits / calls;
   behaviour.waiting_share = std::max(behaviour.waiting_share, std::min(behaviour.waits, 1.0));
@@ -107,29 +109,53 @@ void learn_from(Subject& subject, const std::vector<CallCounts>& counts, bool is
 std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
   const nvtx::Range range("loop");
   subject.prepare(static_cast<int>(plan.lead_in + (plan.blocks * plan.calls)));
-  const int batch = batch_in_a_loop(subject.behaviour);
+  Behaviour& behaviour = subject.behaviour;
+  const int batch = batch_in_a_loop(behaviour);
   RecordedCalls recorded(subject);
   Marks marks(subject);
-  for (int block = 0; block <= plan.blocks; ++block) {
-    for (std::int64_t left = block == 0 ? plan.lead_in : plan.calls; left > 0; left -= batch) {
+  // The plan may rest on a pace that does not last, such as that of a loader's ready batches.
+  const bool may_be_cut = !subject.meter.settings().calls;
+  const Duration planned =
+      static_cast<double>(plan.lead_in + (plan.blocks * plan.calls)) * behaviour.pace;
+  const auto deadline = Clock::now() + (2 * planned) + 1s;
+  const auto run = [&](std::int64_t calls, std::int64_t least) {
+    std::int64_t done = 0;
+    while (done < calls && !(may_be_cut && done >= least && Clock::now() > deadline &&
+                             done % behaviour.cycle == 0)) {
       subject.meter.stop().check();
-      recorded.call(static_cast<int>(std::min<std::int64_t>(left, batch)));
+      const std::int64_t count = std::min<std::int64_t>(calls - done, batch);
+      recorded.call(static_cast<int>(count));
+      done += count;
     }
     marks.add();
+    return done;
+  };
+  const std::int64_t lead_in = run(plan.lead_in, 1);
+  std::vector<std::int64_t> made;
+  while (std::ssize(made) < plan.blocks &&
+         !(may_be_cut && made.size() >= 2 && Clock::now() > deadline)) {
+    made.push_back(run(plan.calls, 8));
   }
   subject.streams.poll(subject.meter.stop());
   const std::vector<CallCounts> counts = recorded.take();
+  learn_from(subject, counts, batch == 1);
 
   std::vector<PaceSample> samples;
-  const auto calls = static_cast<double>(plan.calls);
-  for (const Duration time : marks.blocks()) samples.push_back({time / calls, {}});
-  std::int64_t done = -plan.lead_in;
-  for (const CallCounts& each : counts) {
-    if (done >= 0)
-      samples.at(static_cast<std::size_t>(done / plan.calls)).blocked += each.blocked / calls;
-    done += each.calls;
+  auto each = counts.begin();
+  for (std::int64_t done = 0; done < lead_in; ++each) done += each->calls;
+  Duration sum{};
+  for (const Duration time : marks.blocks()) {
+    const std::int64_t calls = made.at(samples.size());
+    Duration blocked{};
+    for (std::int64_t done = 0; done < calls; ++each) {
+      done += each->calls;
+      blocked += each->blocked;
+      subject.has_timed_odd_calls = subject.has_timed_odd_calls || behaviour.is_odd(*each);
+    }
+    samples.push_back({time / static_cast<double>(calls), blocked / static_cast<double>(calls)});
+    sum += samples.back().pace;
   }
-  learn_from(subject, counts, batch == 1);
+  if (Clock::now() > deadline) behaviour.pace = sum / static_cast<double>(samples.size());
   return samples;
 }
 

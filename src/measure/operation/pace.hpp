@@ -23,6 +23,7 @@ struct PaceSample {
 };
 
 // A sample for each block. What the calls asked of the driver is added to the subject's behaviour.
+// Unless the number of calls is fixed, a loop that takes far longer than planned is cut short.
 std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan);
 
 // The most whole cycles that fit in that many calls, and at least one.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/cycle.hpp"
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
 #include "device/nvtx.hpp"
@@ -22,6 +23,11 @@ namespace {
 constexpr std::size_t usual_calls = 160;
 constexpr std::size_t most_calls = 4096;
 constexpr Duration least_time = 10ms;
+// Of single calls on the device.
+constexpr std::int64_t least_samples = 12;
+constexpr std::int64_t most_samples = 64;
+
+std::int64_t calls_to_warm_up(std::int64_t total) { return std::max<std::int64_t>(total / 5, 1); }
 
 // Those that queue work while the operation is not being called.
 std::vector<recorder::Id> find_foreign_threads(MeterState& meter) {
@@ -116,23 +122,33 @@ std::vector<std::string> name_obstacles(Subject& subject) {
 }
 
 // Launches can look alike and differ in their arguments. Only the device's time shows that.
-bool device_times_differ(Subject& subject, Duration budget) {
-  constexpr double least_samples = 12;
-  const double fitting = std::min(budget / (subject.behaviour.complete + 50us), 64.0);
-  if (fitting < least_samples || subject.behaviour.queues_nothing()) return false;
+void look_at_device_times(Subject& subject, Duration budget) {
+  Behaviour& behaviour = subject.behaviour;
+  const double fitting = subject.meter.settings().calls
+                             ? static_cast<double>(subject.calls_left() - 1)
+                             : std::min<double>(budget / (behaviour.complete + 50us), most_samples);
+  if (fitting < least_samples || behaviour.queues_nothing()) return;
   std::vector<double> times;
   try {
     sample_device(subject, 1);  // The first behind a gate is slow.
     while (static_cast<double>(times.size()) < fitting) {
       subject.meter.stop().check();
       const DeviceSample sample = sample_device(subject, 1);
-      if (sample.is_interrupted) return false;
+      if (sample.is_interrupted) return;
       times.push_back(sample.time.count());
     }
   } catch (const StayedVoid&) {
-    return false;
+    return;
+  } catch (const OutOfCalls&) {
+    return;
   }
-  return mean(times) > (1.1 * median(times)) + 2000;
+  if (const auto cycle = find_cycle_of_slow_calls(times, 2)) {
+    behaviour.cycle = static_cast<int>(*cycle);
+  } else if (const double average = mean(times); average > (1.1 * median(times)) + 2000) {
+    behaviour.is_irregular = behaviour.times_differ = true;
+    const auto slow = std::ranges::count_if(times, [&](double time) { return time > average; });
+    behaviour.odd_share = static_cast<double>(slow) / static_cast<double>(times.size());
+  }
 }
 
 void warm_up(Subject& subject, RecordedCalls& recorded, Duration budget) {
@@ -141,6 +157,7 @@ void warm_up(Subject& subject, RecordedCalls& recorded, Duration budget) {
   const auto begin = Clock::now();
   const auto sleeps = sleeps_of_others(subject.meter);
   std::vector<CallCounts> calls;
+  std::vector<double> host_times;
   for (;;) {
     const Duration spent = Clock::now() - begin;
     const bool is_enough = calls.size() >= (settings.brief ? 8 : usual_calls) &&
@@ -151,14 +168,20 @@ void warm_up(Subject& subject, RecordedCalls& recorded, Duration budget) {
                                                        static_cast<double>(calls.size()));
     std::int64_t count =
         is_enough || calls.size() >= most_calls ? 0 : static_cast<std::int64_t>(fitting);
-    if (settings.calls)
-      count = std::max<std::int64_t>(*settings.calls / 5, 1) - subject.work.calls_made();
+    if (settings.calls) {
+      count = (behaviour.is_uneven() ? subject.quota : calls_to_warm_up(*settings.calls)) -
+              subject.work.calls_made();
+    }
     if (count < 1) break;
     Loop loop = run_loop(subject, recorded, count);
-    behaviour.pace = loop.pace;
+    // The last loop may be of a single call, if that is all that the budget has left.
+    const auto earlier = static_cast<double>(calls.size());
+    const double weight = std::min(1.0, static_cast<double>(count) / std::max(1.0, earlier / 2));
+    behaviour.pace += weight * (loop.pace - behaviour.pace);
     behaviour.call = Duration(median(loop.host_times));
     behaviour.longest_call = Duration(std::ranges::max(loop.host_times));
     calls.insert(calls.end(), loop.calls.begin(), loop.calls.end());
+    host_times.insert(host_times.end(), loop.host_times.begin(), loop.host_times.end());
     // A compiled function may record a graph in its second call, and replay it in its third.
     const std::size_t unsettled =
         std::max(calls.size() / 4, std::min<std::size_t>(2, calls.size() - 1));
@@ -167,9 +190,20 @@ void warm_up(Subject& subject, RecordedCalls& recorded, Duration budget) {
     behaviour.summarise(subject.history);
   }
   behaviour.has_producer = has_producer(subject, recorded, sleeps, calls.size());
+  if (behaviour.is_uneven()) return;
+  // Calls may differ in the host's own work alone. A stall also makes a call slow, and two stalls
+  // can look like a cycle.
+  const auto cycle =
+      find_cycle_of_slow_calls(std::span(host_times).last(subject.history.size()), 3);
+  behaviour.cycle = static_cast<int>(cycle.value_or(1));
 }
 
 }  // namespace
+
+std::int64_t calls_to_study(std::int64_t total) {
+  const std::int64_t samples = std::min(total / 8, most_samples);
+  return calls_to_warm_up(total) + (samples < least_samples ? 0 : samples + 1);
+}
 
 Clock::time_point study(Subject& subject, Duration budget, bool is_first) {
   const nvtx::Range range("study");
@@ -177,6 +211,8 @@ Clock::time_point study(Subject& subject, Duration budget, bool is_first) {
   Behaviour& behaviour = subject.behaviour;
   behaviour.foreign_threads = find_foreign_threads(meter);
   behaviour.queue_limit = meter.recording().log().shared().queue_limit;
+  const std::optional<std::int64_t> total = meter.settings().calls;
+  if (total) subject.quota = std::max(calls_to_study(*total), subject.work.calls_made() + 1);
   Clock::time_point begin;
   {
     const Wanted stacks(recorder::Feature::stacks);
@@ -191,9 +227,12 @@ Clock::time_point study(Subject& subject, Duration budget, bool is_first) {
   if (!meter.has_gates()) {
     behaviour.findings.no_gated_events = behaviour.findings.no_device_time =
         "launches are not asynchronous here";
-  } else if (!behaviour.is_uneven() && !meter.settings().calls && !meter.settings().brief &&
-             device_times_differ(subject, 0.3 * budget)) {
-    behaviour.is_irregular = behaviour.times_differ = true;
+  } else if (!behaviour.is_uneven() && !meter.settings().brief) {
+    look_at_device_times(subject, 0.3 * budget);
+  }
+  if (total) {
+    subject.call_until(subject.quota);  // whatever was found, which may differ between ranks
+    subject.quota = *total;
   }
   return begin;
 }

@@ -41,6 +41,7 @@ struct Subject {
   WorkStreams streams{meter.stream()};
   std::vector<CallCounts> history{};  // of consecutive calls, after the warm-up
   std::int64_t history_end = 0;       // how many calls had been made by then
+  bool has_timed_odd_calls = false;   // in a loop
   std::optional<Duration> saving_in_a_graph{};
   std::int64_t quota = meter.settings().calls.value_or(std::numeric_limits<std::int64_t>::max());
 };

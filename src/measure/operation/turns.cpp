@@ -26,6 +26,17 @@ void add_single_calls(Readings& readings, Subject& subject, std::int64_t count) 
   }
 }
 
+// In two halves where a loader may run out of ready batches on the way.
+void add_loop(Readings& readings, Subject& subject, LoopPlan plan) {
+  const std::int64_t half = whole_cycles(subject, static_cast<double>(plan.calls) / 2);
+  if (subject.behaviour.has_producer && 2 * half <= plan.calls) {
+    plan = {plan.lead_in + plan.calls - (2 * half), half, 2};
+  }
+  for (const PaceSample& sample : time_loop(subject, plan)) {
+    readings.add("pace", Side::both, sample.pace);
+  }
+}
+
 }  // namespace
 
 TurnPlan plan_turn(const Subject& subject, Duration time, bool has_single_calls) {
@@ -65,11 +76,21 @@ bool is_long_enough(const Subject& subject, const TurnPlan& plan) {
          plan.single_calls % behaviour.cycle == 0;
 }
 
+bool may_lack_rare_calls(const Subject& subject, std::int64_t single_calls) {
+  const Behaviour& behaviour = subject.behaviour;
+  // Where three are expected, there is none 5 times in 100.
+  return behaviour.is_irregular && behaviour.odd_share * static_cast<double>(single_calls) < 3;
+}
+
+bool loops_lack_rare_calls(const Subject& subject) {
+  const Behaviour& behaviour = subject.behaviour;
+  return behaviour.is_irregular && !behaviour.times_differ && !subject.has_timed_odd_calls;
+}
+
 Readings take_turn(Subject& subject, const TurnPlan& plan) {
   Readings readings;
   try {
-    if (plan.loop.calls > 0)
-      readings.add("pace", Side::both, time_loop(subject, plan.loop).front().pace);
+    if (plan.loop.calls > 0) add_loop(readings, subject, plan.loop);
     add_single_calls(readings, subject, plan.single_calls);
   } catch (const OutOfCalls&) {  // NOLINT(bugprone-empty-catch): a sample was void, and is lacking
   }

@@ -28,7 +28,12 @@ TurnPlan plan_turn_of(const Subject& subject, std::int64_t calls);
 // Whether it covers whole cycles, and leaves a loader's ready batches out.
 bool is_long_enough(const Subject& subject, const TurnPlan& plan);
 
-// One repetition of `pace`, and with single calls of `call`, `complete` and `device`.
+// Where calls differ in no cycle, samples that all miss the rare ones agree closely, and are wrong.
+bool may_lack_rare_calls(const Subject& subject, std::int64_t single_calls);
+bool loops_lack_rare_calls(const Subject& subject);
+
+// One repetition of `pace`, and with single calls of `call`, `complete` and `device`. Where there
+// is a loader, `pace` has a sample for each half of the loop.
 Readings take_turn(Subject& subject, const TurnPlan& plan);
 
 }  // namespace launchbench

@@ -133,3 +133,10 @@ def test_code_that_takes_freed_codes_place_has_its_own_lines():
         exec("def step():\n" + "\n" * blank_lines + "    cuda.item()", names)
         (wait,) = launchbench.find_waits(names.pop("step"), calls=1)
         assert wait.line == blank_lines + 2
+
+
+@pytest.mark.parametrize("batches", [2, 20])
+def test_running_out_of_data_says_after_how_many_calls(batches):
+    left = iter(range(batches))
+    with pytest.raises(launchbench.OutOfDataError, match=f"after {batches} calls"):
+        launchbench.find_waits(lambda: next(left))

@@ -105,3 +105,34 @@ def test_it_follows_the_work_to_another_gpu():
 
     assert launchbench.measure(step, calls=20).device.value == pytest.approx(100_000, rel=0.05)
     assert cuda.context() == context
+
+
+def test_a_cycle_in_the_kernels_times_alone_is_found():
+    numbers = itertools.count(1)
+    measured = launchbench.measure(
+        lambda: cuda.launch(420_000 if next(numbers) % 8 == 0 else 20_000), calls=200
+    )
+    assert measured.device.value == pytest.approx(70_000 + GAP, rel=0.02)
+    assert measured.calls == 200
+
+
+def test_a_rare_call_that_samples_miss_is_not_a_gain():
+    # B's mean is twice A's, and its usual call is half of A's.
+    for period in (70, 95, 130):
+        rare = cycling(period, lambda ns=period * 60_000: cuda.launch(ns))
+        compared = launchbench.compare(lambda: cuda.launch(40_000), rare, calls=200)
+        assert compared.device.verdict in ("worse", "too noisy to tell")
+        assert min(compared.pace.low, compared.device.low) >= 0
+
+
+@pytest.mark.parametrize("calls", [20, 100])
+def test_the_order_of_calls_does_not_depend_on_what_they_do(calls):
+    def order_with(step):
+        made = []
+        old, new = (lambda name=name: (made.append(name), step()) for name in "AB")
+        launchbench.compare(old, new, calls=calls)
+        return made
+
+    even = order_with(cuda.launch)
+    assert order_with(lambda: None) == even
+    assert order_with(cycling(3, cuda.item)) == even
