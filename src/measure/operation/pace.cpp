@@ -117,7 +117,9 @@ std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
   const bool may_be_cut = !subject.meter.settings().calls;
   const Duration planned =
       static_cast<double>(plan.lead_in + (plan.blocks * plan.calls)) * behaviour.pace;
-  const auto deadline = Clock::now() + (2 * planned) + 1s;
+  const int known_streams = subject.streams.others();
+  const auto begin = Clock::now();
+  const auto deadline = begin + (2 * planned) + 1s;
   const auto run = [&](std::int64_t calls, std::int64_t least) {
     std::int64_t done = 0;
     while (done < calls && !(may_be_cut && done >= least && Clock::now() > deadline &&
@@ -138,13 +140,21 @@ std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
   }
   subject.streams.poll(subject.meter.stop());
   const std::vector<CallCounts> counts = recorded.take();
+  std::vector<Duration> times = marks.blocks();
+  if (subject.streams.others() > known_streams) {
+    // A new stream has no marks, so only the whole loop's time shows its work.
+    subject.streams.poll(subject.meter.stop());
+    const auto timed = static_cast<double>(std::reduce(made.begin(), made.end()));
+    const Duration whole = (Clock::now() - begin) * timed / (timed + static_cast<double>(lead_in));
+    times.back() += std::max<Duration>(0ns, whole - std::reduce(times.begin(), times.end()));
+  }
   learn_from(subject, counts, batch == 1);
 
   std::vector<PaceSample> samples;
   auto each = counts.begin();
   for (std::int64_t done = 0; done < lead_in; ++each) done += each->calls;
   Duration sum{};
-  for (const Duration time : marks.blocks()) {
+  for (const Duration time : times) {
     const std::int64_t calls = made.at(samples.size());
     Duration blocked{};
     for (std::int64_t done = 0; done < calls; ++each) {

@@ -136,3 +136,15 @@ def test_the_order_of_calls_does_not_depend_on_what_they_do(calls):
     even = order_with(cuda.launch)
     assert order_with(lambda: None) == even
     assert order_with(cycling(3, cuda.item)) == even
+
+
+def test_work_in_a_stream_that_the_warm_up_did_not_see_counts_for_the_pace():
+    stream, numbers = cuda.new_stream(), itertools.count(1)
+
+    def step():
+        cuda.launch(10_000)
+        if next(numbers) == 40:
+            cuda.launch(5e7, stream)
+
+    # Of 80 calls, the loop has the 17th to the 48th.
+    assert launchbench.measure(step, calls=80).pace.value >= 5e7 / 32
