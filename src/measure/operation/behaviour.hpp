@@ -27,6 +27,8 @@ struct CallCounts {
 struct Behaviour {
   // Takes what follows the warm-up.
   void summarise(std::span<const CallCounts> calls);
+  // For calls that repeat in no cycle, whose means depend on which of them were seen.
+  void find_margins(std::span<const CallCounts> calls);
 
   [[nodiscard]] bool is_uneven() const { return cycle > 1 || is_irregular; }
   [[nodiscard]] bool is_odd(const CallCounts& counts) const {
@@ -56,6 +58,13 @@ struct Behaviour {
   double waits = 0;
   double allocations = 0;
   double waiting_share = 0;  // of the calls
+
+  // How far chance may have moved those means.
+  struct Margins {
+    double launches = 0;
+    double waits = 0;
+    double allocations = 0;
+  } margins{};
 
   int queue_limit = 1024;
   int other_streams = 0;

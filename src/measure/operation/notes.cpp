@@ -57,9 +57,12 @@ Readings notes_on(const Behaviour& behaviour, const std::string& label) {
 
 Readings counts_of(const Behaviour& behaviour) {
   Readings counts;
-  counts.add("launches", Side::host, behaviour.launches, Unit::ratio);
-  counts.add("waits", Side::host, behaviour.waits, Unit::ratio);
-  counts.add("allocations", Side::host, behaviour.allocations, Unit::ratio);
+  const auto add = [&](const char* name, double mean, double margin) {
+    counts.add(name, Side::host, mean, Unit::ratio).uncertainty = margin;
+  };
+  add("launches", behaviour.launches, behaviour.margins.launches);
+  add("waits", behaviour.waits, behaviour.margins.waits);
+  add("allocations", behaviour.allocations, behaviour.margins.allocations);
   if (behaviour.cycle > 1) counts.add("cycle", Side::host, behaviour.cycle, Unit::ratio);
   if (behaviour.waits > 0)
     counts.add("waiting_share", Side::host, behaviour.waiting_share, Unit::ratio);

@@ -99,6 +99,7 @@ void learn_from(Subject& subject, const std::vector<CallCounts>& counts, bool is
   behaviour.is_irregular = true;
   const auto is_odd = [&](const CallCounts& each) { return behaviour.is_odd(each); };
   behaviour.odd_share = static_cast<double>(std::ranges::count_if(counts, is_odd)) / calls;
+  behaviour.find_margins(counts);
   behaviour.launches = launches / calls;
   behaviour.waits = waits / calls;
   behaviour.waiting_share = std::max(behaviour.waiting_share, std::min(behaviour.waits, 1.0));
