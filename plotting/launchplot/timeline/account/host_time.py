@@ -7,6 +7,7 @@ import numpy as np
 from launchplot.timeline.account.devices import Device
 from launchplot.timeline.account.findings import Findings
 from launchplot.timeline.calls.correlation import GRAPH_LAUNCH, QUEUES_WORK
+from launchplot.timeline.calls.scopes import FRAMEWORK, Scopes, is_own_frame
 from launchplot.timeline.calls.waits import ALLOCATES
 from launchplot.timeline.formats.trace import (
     NONE,
@@ -43,7 +44,7 @@ class HostTime:
     collecting: Intervals  # the part of `own_work` in Python's garbage collector
     around_waits: Intervals  # in operators that wait, which no graph can capture
     prefetching: bool  # the loader prepares its batches while the host does other things
-    slow_dispatch_ns: int  # the median gap between launches, if it is long for a dispatch; else 0
+    slow_dispatch_ns: int  # the usual gap, if most of the dispatch may be own work; else 0
 
 
 def find_host_time(findings: Findings, device: Device) -> HostTime:
@@ -71,12 +72,12 @@ def find_host_time(findings: Findings, device: Device) -> HostTime:
     )
     collecting = _collecting(findings, device) & quiet
     optimising = _time(trace.ranges, trace.matching(trace.ranges.name, r"^Optimizer\."))
-    gaps = quiet - (_in_operators(findings, device, queuing) | optimising)
-    pauses = _pauses(gaps, len(device.operations))
+    dispatching = _in_operators(findings, device, queuing) | optimising
+    pauses, doubtful = _pauses(findings, device, quiet, dispatching)
     own_work |= pauses | collecting
-    rest = gaps.lengths[~pauses.holds(gaps.start)]
-    usual = int(np.median(rest)) if len(rest) else 0
-    slow_ns = usual if usual > SLOW_DISPATCH_NS else 0
+    doubtful -= own_work
+    matters = 2 * doubtful.total > quiet.total - quiet.overlap(own_work)
+    slow_ns = int(np.median(doubtful.lengths)) if matters else 0
     around_waits = _in_operators(findings, device, findings.synchronising.calls & feeds, "^aten::")
     return HostTime(
         tracer, loading, allocating, own_work, collecting, around_waits, prefetching, slow_ns
@@ -95,18 +96,69 @@ def _tracer_pauses(trace: Trace, device: Device) -> Intervals:
     return time | between.where(between.lengths < LONGEST_DISPATCH_NS)
 
 
-def _pauses(gaps: Intervals, launches: int) -> Intervals:
-    """The gaps that are far longer than usual, less the framework's share of each.
+def _pauses(
+    findings: Findings, device: Device, quiet: Intervals, dispatching: Intervals
+) -> tuple[Intervals, Intervals]:
+    """The program's own work in `quiet`, and the time that passes for dispatch but may be such.
 
+    Outside `dispatching` it is the gaps that are far longer than usual, less the framework's share.
     A framework does some work for many launches at once, as an optimiser does. So its share of a
     pause is a usual gap, and a little for each launch between two pauses, but never all of it.
     """
-    if not len(gaps.start):
-        return gaps
-    usual = int(np.clip(np.quantile(gaps.lengths, 0.5, method="lower"), *USUAL_GAP_NS))
+    inside = quiet.where(quiet.lengths > LONGEST_DISPATCH_NS) & dispatching
+    inside = inside.where(inside.lengths > LONGEST_DISPATCH_NS)
+    called_back = dispatching.holds(findings.timeline.trace.frames.start)
+    in_program, in_framework = _who_ran(findings, device, inside, dispatching, called_back)
+    own, doubtful = inside.where(in_program), inside.where(~in_framework)
+
+    gaps = quiet - dispatching
+    usual = int(np.quantile(gaps.lengths, 0.5, method="lower")) if len(gaps.start) else 0
+    if usual > SLOW_DISPATCH_NS:
+        long = gaps.where(gaps.lengths > SLOW_DISPATCH_NS)
+        in_program, in_framework = _who_ran(findings, device, long, dispatching, True)
+        doubtful |= long.where(~in_framework)
+        if in_program.mean() > 0.5:  # Then the usual gap is no measure of dispatch.
+            usual = 0
+    usual = int(np.clip(usual, *USUAL_GAP_NS))
     pauses = gaps.where(gaps.lengths > GAPS_IN_A_PAUSE * usual)
-    share = 1 + BATCHED_DISPATCH * launches / max(len(pauses.start), 1)
-    return Intervals(pauses.start, pauses.end - round(usual * min(share, GAPS_IN_A_PAUSE)))
+    share = 1 + BATCHED_DISPATCH * len(device.operations) / max(len(pauses.start), 1)
+    own |= Intervals(pauses.start, pauses.end - round(usual * min(share, GAPS_IN_A_PAUSE)))
+    return own, doubtful - pauses
+
+
+def _who_ran(
+    findings: Findings, device: Device, gaps: Intervals, dispatching: Intervals, tell: Flags | bool
+) -> tuple[Flags, Flags]:
+    """The gaps whose middle is shown to lie in the program, and in a framework, by these frames.
+
+    PyTorch dispatches inside its operators, so the time before one is the program's, unless a frame
+    says otherwise. Without operators, a function that itself launches may be in a native library.
+    """
+    timeline, trace = findings.timeline, findings.timeline.trace
+    if trace.format != PYTORCH or not len(device.operations) or not len(gaps.start):
+        return np.zeros(len(gaps.start), np.bool_), np.zeros(len(gaps.start), np.bool_)
+    middle = gaps.start + gaps.lengths // 2
+    thread = timeline.calls.thread[timeline.operations.call[device.resumed_by(gaps)]]
+    known = tell & (trace.matching(trace.frames.name, FRAMEWORK) | is_own_frame(trace))
+    frames = Scopes(trace.frames, known, findings.program.caller)
+    frame, launching = frames.names_at(thread, middle), frames.names_at(thread, gaps.end)
+    has_frame, before_operator = frame != NONE, dispatching.holds(gaps.end)
+    in_framework = has_frame & trace.matching(frame, FRAMEWORK)
+
+    operators = trace.operators
+    rows = np.flatnonzero(gaps.within(operators.start, operators.end))
+    rows = rows[np.isin(operators.thread[rows], device.threads)]
+    start, end, name = operators.start[rows], operators.end[rows], operators.name[rows]
+    # An operator that queues nothing computes on the host, as does a copy that first converts.
+    on_host = (gaps.within(start, end) == end - start) | trace.matching(name, "^aten::copy_$")
+    on_host &= (end - start > SLOW_DISPATCH_NS) & trace.matching(name, "^aten::")
+    computing = _time(operators, rows[on_host]).holds(middle)
+    in_program = computing | np.where(
+        has_frame,
+        ~in_framework & (before_operator | (frame != launching)),
+        before_operator & ~(union(start, end) | dispatching).holds(middle),
+    )
+    return in_program, in_framework & ~computing
 
 
 def _in_operators(findings: Findings, device: Device, chosen: Flags, named: str = "") -> Intervals:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from launchplot.timeline.calls.correlation import GRAPH_LAUNCH, LAUNCHES, QUEUES_WORK, Timeline
-from launchplot.timeline.calls.waits import EXPLICIT, LEAST_QUERIES, QUERIES
+from launchplot.timeline.calls.waits import ALLOCATES, EXPLICIT, FREES, LEAST_QUERIES, QUERIES
 from launchplot.timeline.formats.trace import NONE, Flags, Ints, Kind
 from launchplot.timeline.intervals import Intervals, groups, union
 
@@ -20,7 +20,8 @@ SLOWEST_RETURN_NS = 100_000  # of a wait, once its work has ended
 class Lost:
     calls: Flags
     in_graphs: Intervals  # the time in which a graph ran on without records
-    # For each of those, and each run of calls that are missing themselves:
+    freeing: Intervals  # the time in frees that may have waited for such a graph
+    # For each stretch of `in_graphs`, and each run of calls that are missing themselves:
     gpu: Ints  # that of the nearest operation, or NONE if there is none
     since: Ints
     until: Ints
@@ -30,7 +31,9 @@ def find_lost(timeline: Timeline) -> Lost:
     calls, without_work = _without_work(timeline)
     in_graphs = _unrecorded_turns(timeline)
     rows = np.concatenate((without_work, in_graphs, _missing_calls(timeline)), axis=1)
-    return Lost(calls, union(*in_graphs[1:]), *rows)
+    frees = _frees_after_graphs(timeline)
+    freeing = union(timeline.calls.start[frees], timeline.calls.end[frees])
+    return Lost(calls, union(*in_graphs[1:]), freeing, *rows)
 
 
 def _unrecorded_turns(timeline: Timeline) -> Ints:
@@ -89,8 +92,29 @@ def _polls(timeline: Timeline) -> Ints:
     return np.array((queries[heads], last - longest))[:, spread]
 
 
+def _frees_after_graphs(timeline: Timeline) -> Ints:
+    """Those that are the first to wait after the launch of a graph."""
+    is_free = timeline.named(FREES)
+    if not is_free.any():
+        return np.flatnonzero(is_free)
+    rows = np.flatnonzero(is_free | timeline.named(EXPLICIT))
+    latest = timeline.latest_operation[rows]
+    first = (np.diff(latest, prepend=NONE) != 0) & (latest != NONE)
+    return rows[first & is_free[rows] & (timeline.operations.kind[latest] == Kind.GRAPH)]
+
+
+def _slow_frees(timeline: Timeline) -> Ints:
+    """A free also takes time of its own, which is judged by the trace's other allocations."""
+    calls, frees = timeline.calls, _frees_after_graphs(timeline)
+    others = np.setdiff1d(np.flatnonzero(timeline.named(ALLOCATES)), frees)
+    length = calls.end[others] - calls.start[others]
+    usual = [SLOWEST * int(np.median(length[own])) for _, own in groups(calls.name[others])]
+    until = calls.end[frees] - max(usual, default=SHORTEST_SILENCE_NS)
+    return np.array((frees, until))[:, until > calls.start[frees]]
+
+
 # Each gives the calls that begin a wait, and a time until which the GPU must have been at work.
-_WAYS_TO_WAIT = _synchronisations, _blocking_downloads, _polls
+_WAYS_TO_WAIT = _synchronisations, _blocking_downloads, _polls, _slow_frees
 
 
 def _missing_calls(timeline: Timeline) -> Ints:

@@ -21,11 +21,13 @@ from launchplot.timeline.intervals import (
 MODULE = "nn.Module: "
 FRAME = r"\(\d+\): "
 # PyTorch cuts the folders of sys.path off a frame's file, so a package is known by its name.
-PACKAGES = {"torch", "torchvision", "torchaudio", "triton", "numpy", "cupy", "transformers"}
-PACKAGES |= {"accelerate", "lightning", "pytorch_lightning", "deepspeed", "tqdm"}
-PACKAGES |= {"diffusers", "peft", "trl", "timm", "torchmetrics", "torch_geometric", "datasets"}
-PACKAGES |= {"lightning_fabric", "sentence_transformers", "bitsandbytes", "flash_attn", "xformers"}
-PACKAGES |= {"apex", "megatron", "vllm", "sglang", "einops", "numba", "wandb", "jax"}
+FRAMEWORKS = {"torch", "torchvision", "torchaudio", "triton", "cupy", "numba", "jax", "einops"}
+FRAMEWORKS |= {"transformers", "accelerate", "lightning", "pytorch_lightning", "lightning_fabric"}
+FRAMEWORKS |= {"deepspeed", "diffusers", "peft", "trl", "timm", "torchmetrics", "torch_geometric"}
+FRAMEWORKS |= {"sentence_transformers", "bitsandbytes", "flash_attn", "xformers", "apex"}
+FRAMEWORKS |= {"megatron", "vllm", "sglang"}
+PACKAGES = FRAMEWORKS | {"numpy", "tqdm", "datasets", "wandb"}
+FRAMEWORK = rf"(^|-packages[/\\])({'|'.join(FRAMEWORKS)})[/\\]"
 INSTALLED = (
     r"(site|dist)-packages|[/\\]lib[/\\]python3|^<frozen |"
     rf"^({'|'.join(PACKAGES)})[/\\]|^({'|'.join(sys.stdlib_module_names)})(\.py\(|[/\\])"
@@ -120,7 +122,6 @@ def find_program(timeline: Timeline) -> Program:
     caller = _callers(timeline)
     aten = trace.matching(operators.name, "^aten::")
     called = ~aten | Scopes(operators, aten, caller).outermost()
-    own = trace.matching(frames.name, FRAME) & ~trace.matching(frames.name, INSTALLED)
     is_operator = np.zeros(len(trace.names), dtype=np.bool_)
     is_operator[operators.name] = True
     return Program(
@@ -128,12 +129,16 @@ def find_program(timeline: Timeline) -> Program:
         operators=Scopes(operators, called, caller),
         modules=Scopes(frames, trace.matching(frames.name, f"^{re.escape(MODULE)}"), caller),
         ranges=Scopes(ranges, ~is_operator[ranges.name], caller),
-        own_frames=Scopes(frames, own, caller),
+        own_frames=Scopes(frames, is_own_frame(trace), caller),
         loaders=[
             Scopes(ranges, _loader_ranges(timeline, caller), caller),
             Scopes(frames, trace.matching(frames.name, LOADER_FRAME), caller),
         ],
     )
+
+
+def is_own_frame(trace: Trace) -> Flags:
+    return trace.matching(trace.frames.name, FRAME) & ~trace.matching(trace.frames.name, INSTALLED)
 
 
 def public_operators(trace: Trace, caller: Ints, threads: Ints, times: Ints) -> Ints:

@@ -15,7 +15,7 @@ FREES = r"^(cudaFree|cuMemFree|hipFree)(Host|Array)?(_|$)"
 ALLOCATES = (
     r"^(cuda|hip)(Malloc|Free|Host(Alloc|Malloc|Free|Register|Unregister))"
     r"|^cuMem(Alloc|Free|Host(Alloc|Register|Unregister)|Create|Release|Map|Unmap|SetAccess"
-    r"|Address(Reserve|Free))|^cuArray(3D)?(Create|Destroy)"
+    r"|Address(Reserve|Free))|^cuArray(3D)?(Create|Destroy)|MemPoolTrimTo"
 )
 SERIALISED_SHARE = 0.99
 SERIALISED_LAUNCHES = 8

@@ -24,7 +24,7 @@ from launchplot.timeline.formats.trace import ROCPROF, NoGpuTraceError, Trace, t
 
 # Of two files that differ only in these endings, the one that comes first here is read.
 ENDINGS = (".sqlite", ".sqlite.gz", ".nsys-rep", ".qdrep", ".json", ".json.gz", ".json.zst")
-PROTOBUF = re.compile(r"(?i)\.(xplane\.pb|pftrace|perfetto-trace)(\.gz|\.zst)?$")
+PROTOBUF = re.compile(r"(?i)\b(xplane\.pb|pftrace|perfetto-trace)(\.gz|\.zst)?$")
 JAX_COPY = "perfetto_trace"  # JAX writes its trace a second time under this name.
 
 MAX_BYTES = 8 * 2**30  # of JSON, and of an export that has to be unzipped
@@ -64,7 +64,7 @@ def _traces_in(folder: Path) -> list[Path]:
         by_stem.pop(JAX_COPY, None)
     if not by_stem:
         for entry in sorted(entries):
-            _refuse_other_formats(entry, b"")
+            _refuse_other_formats(entry, "")
         raise InputError(f"{folder}: no trace in this folder: no file ends in {', '.join(ENDINGS)}")
     return sorted(by_stem.values(), key=_numbers_by_value)
 
@@ -95,21 +95,23 @@ def _read(path: Path) -> Trace:
     with _opened(path) as file:
         if head.startswith(SQLITE_MAGIC):
             return _read_zipped_export(file, path) if compressed else read_nsight(path, path)
-        _refuse_other_formats(path, head)
+        encoding = json.detect_encoding(head)
+        beginning = head.decode(encoding, "replace")
+        _refuse_other_formats(path, beginning)
         if path.name.endswith((".sqlite", ".sqlite.gz")):
             raise InputError(f"{path}: not an SQLite file: it is empty, damaged or something else")
         if compressed and not head:  # The zstd library gives nothing of a block that is cut short.
             raise InputError(f"{path}: truncated: the compressed data is cut short, or empty")
-        encoding = json.detect_encoding(head)
-        read = read_jax if SIGNATURE.search(head.decode(encoding, "replace")) else read_pytorch
+        read = read_jax if SIGNATURE.search(beginning) else read_pytorch
         with io.TextIOWrapper(file, encoding, "replace", newline="\n") as text:
             return read(EventStream(text, path, MAX_BYTES), path)
 
 
-def _refuse_other_formats(path: Path, head: bytes) -> None:
+def _refuse_other_formats(path: Path, text: str) -> None:
+    """`text` is how the file begins."""
     if path.suffix == ".qdstrm":
         raise InputError(f"{path}: a raw recording; make a report of it with QdstrmImporter")
-    if re.match(rb'\s*\{\s*"rocprofiler-sdk-tool"', head):
+    if re.match(r'\s*\{\s*"rocprofiler-sdk-tool"', text):
         raise NoGpuTraceError(f"{path}: a JSON trace of {ROCPROF}")
     if not (ending := PROTOBUF.search(path.name)):
         return

@@ -90,11 +90,22 @@ def _finding(job: Job, diagnosis: Diagnosis) -> str:
     lead = f"{STYLES[limit].subject} the limit{where}"
     if limit in WORK:
         return f"{lead}: they take {share}"
-    unseen = job.analysis.details.unseen_waits
-    if limit in (Cause.LAUNCHES, Cause.HOST_WORK) and unseen.likely:
-        doubtful = 2 * unseen.idle_ns > job.rank.account[limit]
-        lead += ", unless the host is in waits that this tracer does not record" * doubtful
+    if doubts := " or ".join(_doubts(job, limit)):
+        lead += f", unless {doubts}"
     return f"{lead}: that leaves the GPU idle for {share}"
+
+
+def _doubts(job: Job, limit: Cause) -> Iterator[str]:
+    """What would look the same in this trace as its limit does."""
+    details, idle = job.analysis.details, job.rank.account[limit]
+    unseen = details.unseen_waits
+    if limit in (Cause.LAUNCHES, Cause.HOST_WORK) and unseen.likely and 2 * unseen.idle_ns > idle:
+        yield "the host is in waits that this tracer does not record"
+    if limit == Cause.LAUNCHES and details.slow_dispatch_ns:
+        gap = format_time(details.slow_dispatch_ns)
+        yield f"the {gap} between two of them is the program's own work"
+    if limit == Cause.ALLOCATIONS and 2 * details.frees_after_graphs_ns > idle:
+        yield "the frees wait for a graph's WHILE node, whose turns a tracer may leave out"
 
 
 def verdict(diagnosis: Diagnosis) -> str:

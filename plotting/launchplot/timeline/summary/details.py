@@ -45,6 +45,7 @@ class Details:
     longest_pause_ns: int
     longest_unknown_ns: int
     unrecorded_graphs_ns: int  # of `unknown`
+    frees_after_graphs_ns: int  # of `allocations`
     delay_ns: int
     lost_launches: int
     has_operators: bool
@@ -98,6 +99,7 @@ def find_details(findings: Findings, device: Device, account: Account) -> Detail
         longest_pause_ns=int(whole_pauses.lengths.max(initial=0)),
         longest_unknown_ns=int(account.time[Cause.UNKNOWN].lengths.max(initial=0)),
         unrecorded_graphs_ns=account.time[Cause.UNKNOWN].overlap(findings.lost.in_graphs),
+        frees_after_graphs_ns=account.time[Cause.ALLOCATIONS].overlap(findings.lost.freeing),
         delay_ns=device.delay_ns,
         lost_launches=int((findings.lost.calls & window.calls).sum()),
         has_operators=bool(len(trace.operators.start)),

@@ -147,3 +147,84 @@ def test_a_graph_gains_beside_other_loaders(program, analyse, gain, name, waits_
 def test_even_gaps_may_be_dispatch_or_work(program, analyse, between_us, doubted):
     result = analyse(program(between=between_us * US).launch(2 * US, 100))
     assert ("the program's own work" in " ".join(result["evidence"])) == doubted
+    assert ("unless the 1" in result["headline"]) == doubted
+
+
+@pytest.mark.parametrize("work_us", [70, 150])
+@pytest.mark.parametrize(
+    ("before", "launch", "limit", "doubted"),
+    [
+        ((), ("aten::add",), "host_work", False),
+        (("aten::mm",), (), "host_work", False),
+        (("train.py(3): augment",), (), "host_work", False),
+        (("train.py(3): augment", "numpy/core/numeric.py(9): roll"), (), "host_work", False),
+        (("torch/nn/modules/module.py(9): _call_impl",), ("aten::add",), "launches", False),
+        (("triton/runtime/jit.py(9): run",), (), "launches", False),
+        (("TorchDynamo::guards",), ("aten::add",), "launches", True),
+        ((), (), "launches", True),
+    ],
+)
+def test_work_before_every_launch(program, analyse, gain, work_us, before, launch, limit, doubted):
+    """The loop's own frame holds them all, in a trace that has frames."""
+    host = program()
+    with host.inside(*["train.py(20): main"] * any(".py" in name for name in before)):
+        for _ in range(40):
+            with host.inside(*before):
+                host.pause(work_us * US)
+            with host.inside(*launch):
+                host.pause(US).launch(2 * US)
+    result = analyse(host, "json")
+    assert (result["limit"], "unless" in result["headline"]) == (limit, doubted)
+    assert (gain(result, "launches") < 1.2) == (limit == "host_work")
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "limit", "doubted"),
+    [
+        (("train.py(9): main", "my::Function"), ("model.py(3): forward",), "host_work", False),
+        (("Optimizer.step#LBFGS.step",), ("train.py(3): closure",), "host_work", False),
+        (("aten::linalg_eig",), ("aten::_linalg_eigvals",), "host_work", False),
+        (("aten::to", "aten::copy_"), (), "host_work", False),
+        (("Optimizer.step#Adam.step",), ("torch/optim/adam.py(3): step",), "launches", False),
+        (("train.py(9): main", "aten::convolution"), (), "launches", True),
+        (("my::Function",), (), "launches", True),
+    ],
+)
+def test_work_inside_an_operator_that_launches(program, analyse, outer, inner, limit, doubted):
+    host = program()
+    for _ in range(20):
+        with host.inside(*outer):
+            host.pause(US)
+            with host.inside(*inner):
+                host.pause(1500 * US)
+            host.launch(2 * US, 3)
+    result = analyse(host, "json")
+    assert (result["limit"], "unless" in result["headline"]) == (limit, doubted)
+
+
+def test_a_function_that_launches_by_itself_may_be_in_a_native_library(program, analyse):
+    host = program(between=100 * US)
+    with host.inside("train.py(20): main"):
+        host.launch(2 * US, 40)
+    result = analyse(host, "json")
+    assert (result["limit"], "unless" in result["headline"]) == ("launches", True)
+
+
+@pytest.mark.parametrize(
+    ("launch", "free_us", "limit", "doubted"),
+    [
+        ("cudaGraphLaunch", 20_000, "unknown", False),
+        ("cudaGraphLaunch", 1500, "unknown", False),
+        ("cudaGraphLaunch", 300, "allocations", True),
+        ("cudaLaunchKernel", 20_000, "allocations", False),
+    ],
+)
+def test_a_free_may_wait_for_turns_that_were_not_recorded(
+    program, analyse, form, launch, free_us, limit, doubted
+):
+    host = program()
+    for _ in range(10):
+        host.synchronise(host.now + 100 * US, "cudaMalloc").launch(20 * US, api=launch)
+        host.synchronise(host.now + free_us * US, "cudaFree")
+    result = analyse(host.launch(US), form)
+    assert (result["limit"], "WHILE" in result["headline"]) == (limit, doubted)
