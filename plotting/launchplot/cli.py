@@ -26,7 +26,7 @@ _COMMANDS = {
     "compare": "launchplot.commands.compare",
     "predict": "launchplot.commands.predict",
     "export": "launchplot.commands.export",
-    "timeline": "launchplot.timeline.command",
+    "timeline": "launchplot.commands.timeline",
 }
 
 

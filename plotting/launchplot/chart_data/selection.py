@@ -1,18 +1,23 @@
-"""Picks the points, curves and sweeps that a chart shows out of the subjects."""
+"""Picks the points, curves, sweeps and bursts that a chart shows out of the subjects."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+import numpy as np
+from numpy.typing import NDArray
+
 from launchplot.chart_data.subjects import Subject
 from launchplot.results import Measurement, Metric
-from launchplot.results.model import AxisValue
+from launchplot.results.model import AxisValue, Run
 from launchplot.results.names import spell_value, without_axes
 
 SIDES = ("host", "device")
 
 _Held = tuple[tuple[str, AxisValue], ...]
+_NEARLY_FULL = 0.99  # The number outstanding wobbles a little once the queue is full.
+_WALL_SLOWDOWN = 1.25
 
 
 @dataclass(frozen=True)
@@ -183,3 +188,48 @@ def _select(
             unit = points[0].metric.unit
             columns.append(Column(key, title, [p for p in points if p.metric.unit == unit]))
     return columns
+
+
+@dataclass(frozen=True)
+class Wall:
+    launch: int  # Counted from 1.
+    time_ns: float
+    outstanding: int  # Returned and not complete: the median from the wall on.
+    pace_before_ns: float
+    pace_after_ns: float
+
+
+@dataclass(frozen=True)
+class BurstSeries:
+    kernel_ns: float | None
+    returned_ns: NDArray[np.float64]
+    completed_ns: NDArray[np.float64]
+    wall: Wall | None
+
+
+def burst_series_of(run: Run) -> BurstSeries | None:
+    for name, row in run.measurements.items():
+        if row.disturbed:
+            continue
+        returned, completed = row.series.get("returned", ()), row.series.get("completed", ())
+        if not row.own and name.startswith("burst/trace") and len(returned) == len(completed) > 1:
+            length = name.partition("kernel_ns:")[2][:12]
+            times = np.asarray(returned), np.asarray(completed)
+            return BurstSeries(float(length) if length.isdecimal() else None, *times, _wall(*times))
+    return None
+
+
+def _wall(returned: NDArray[np.float64], completed: NDArray[np.float64]) -> Wall | None:
+    count = len(returned)
+    outstanding = np.arange(1, count + 1) - np.searchsorted(np.sort(completed), returned, "right")
+    # The first time that the backlog reaches the level at which it ends.
+    level = np.median(outstanding[-max(1, count // 10) :])
+    index = int(np.argmax(outstanding >= _NEARLY_FULL * level))
+    if level < 2 or index >= 0.9 * count:
+        return None
+    before = float(returned[index]) / (index + 1)
+    after = float(returned[-1] - returned[index]) / max(1, count - 1 - index)
+    if not 0 < before * _WALL_SLOWDOWN < after:
+        return None
+    held = round(float(np.median(outstanding[index:])))
+    return Wall(index + 1, float(returned[index]), held, before, after)

@@ -1,11 +1,18 @@
-"""What a report tells apart: each file where there are few, and else each GPU model."""
+"""What a report tells apart, each file or else each GPU model, and how a model's runs spread."""
 
 import re
+import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from launchplot.compare.pooling import by_gpu_model, pool_runs
+from launchplot.compare.pooling import by_gpu_model, pool_runs, robust_deviation
+from launchplot.compare.rules import (
+    DEPTH_THRESHOLD,
+    DRIFT_THRESHOLD,
+    FEWEST_PEERS,
+    OUTLYING_DEVIATIONS,
+)
 from launchplot.results import Measurement, Metric, Run
 from launchplot.results.names import FRAMEWORKS
 from launchplot.text import printable
@@ -134,3 +141,66 @@ def _median_run(runs: Sequence[Run]) -> Run:
     most = max(map(series, runs))
     fullest = sorted((run for run in runs if series(run) == most), key=call)
     return fullest[len(fullest) // 2]
+
+
+@dataclass(frozen=True)
+class RunFigure:
+    machine: str
+    file: str
+    metric: Metric
+    outlying: bool
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """One metric over the runs of one GPU model."""
+
+    subject: Subject
+    title: str
+    unit: str
+    median: float
+    figures: Sequence[RunFigure]
+
+
+def distributions_of(subjects: Sequence[Subject]) -> list[Distribution]:
+    if all(len(subject.runs) == 1 for subject in subjects):
+        return []
+    headlines = {
+        (name, key): metric.unit
+        for subject in subjects
+        for name, row in subject.pooled.measurements.items()
+        for key, metric in row.metrics.items()
+        if metric.headline
+    }
+    distributions = []
+    for (name, key), unit in headlines.items():
+        for subject in subjects:
+            found = [
+                (run, metric)
+                for run in subject.runs
+                if (row := run.measurements.get(name)) and not row.disturbed
+                if (metric := row.metrics.get(key)) and metric.unit == unit
+            ]
+            if found:
+                distributions.append(_distribution(subject, f"{key} of {name}", unit, found))
+    return distributions
+
+
+def _distribution(
+    subject: Subject, title: str, unit: str, found: Sequence[tuple[Run, Metric]]
+) -> Distribution:
+    values = [metric.value for _, metric in found]
+    median = statistics.median(values)
+    # In a very uniform fleet the deviation is tiny, and ordinary drift must not count.
+    share = DEPTH_THRESHOLD if unit == "calls" else DRIFT_THRESHOLD
+    limit = max(OUTLYING_DEVIATIONS * robust_deviation(values), share * abs(median))
+    figures = [
+        RunFigure(
+            machine=run.host_name or printable(run.path.name),
+            file=run.source,
+            metric=metric,
+            outlying=len(found) >= FEWEST_PEERS and abs(metric.value - median) > limit,
+        )
+        for run, metric in found
+    ]
+    return Distribution(subject, title, unit, median, figures)

@@ -7,8 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-from launchplot.chart_data.ranks import processes_of
-from launchplot.chart_data.stacks import folded
+from launchplot.chart_data.watched import folded, processes_of
 from launchplot.commands.options import Subparsers, add_inputs
 from launchplot.console import note
 from launchplot.errors import InputError

@@ -1,11 +1,14 @@
-"""Argument types that the commands share."""
+"""The arguments that the commands share, and their checks."""
 
 import argparse
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
+from launchplot.errors import InputError
+
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+_FOOTER_BYTES = 1000
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
@@ -27,3 +30,20 @@ def number_between(low: float, high: float, whole: bool = False) -> Callable[[st
         return number
 
     return parse
+
+
+def check_output_folder(folder: Path, command: str, signature: str) -> None:
+    """`signature` is the text in the footer of each page that this command writes."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: the output must be a folder, and this is a file")
+    page = folder / "index.html"
+    if not page.is_file():
+        return
+    with page.open("rb") as file:
+        file.seek(max(page.stat().st_size - _FOOTER_BYTES, 0))
+        footer = file.read()
+    if footer and signature.encode() not in footer:
+        raise InputError(
+            f"{page}: `launchplot {command}` did not write this page, and will not overwrite it; "
+            "give another folder with -o, or move the page away"
+        )

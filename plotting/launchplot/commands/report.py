@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from launchplot.commands.options import Subparsers, add_inputs
+from launchplot.commands.options import Subparsers, add_inputs, check_output_folder
 from launchplot.console import note
-from launchplot.output_folder import check_output_folder
 from launchplot.results.inputs import load_inputs
 from launchplot.results.warnings import run_warnings
 from launchplot.text import printable

@@ -22,10 +22,9 @@ from launchplot.chart_data.selection import (
     sweeps_among,
     units_of,
 )
-from launchplot.chart_data.stacks import Box
 from launchplot.chart_data.subjects import Subject
-from launchplot.figures.dots import draw_dots
-from launchplot.figures.sweeps import LINES, draw_sweeps
+from launchplot.chart_data.watched import Box
+from launchplot.figures.panels import LINES, draw_dots, draw_sweeps
 from launchplot.report.tables import Table
 from launchplot.results import Measurement
 from launchplot.results.names import label_of, spell_axes, unit_of

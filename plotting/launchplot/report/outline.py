@@ -7,10 +7,9 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from launchplot.figures.burst import draw_burst, draw_prediction
+from launchplot.figures.burst import draw_burst, draw_prediction, draw_wall
+from launchplot.figures.distributions import draw_tails
 from launchplot.figures.launch import draw_launch
-from launchplot.figures.tails import draw_tails
-from launchplot.figures.wall import draw_wall
 from launchplot.report import cause_charts
 from launchplot.report.charts import Chart, Curves, dots, sweeps
 from launchplot.results import Measurement

@@ -6,16 +6,15 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
-from launchplot.chart_data.fleet import distributions_of
 from launchplot.chart_data.selection import rows_of
-from launchplot.chart_data.subjects import Subject, Subjects
+from launchplot.chart_data.subjects import Subject, Subjects, distributions_of
 from launchplot.compare.rules import (
     DEPTH_THRESHOLD,
     DRIFT_THRESHOLD,
     FEWEST_PEERS,
     OUTLYING_DEVIATIONS,
 )
-from launchplot.figures.fleet import draw_fleet
+from launchplot.figures.distributions import draw_fleet
 from launchplot.report import own_tables, tables
 from launchplot.report.answers import is_comparison
 from launchplot.report.charts import Chart, Section, family_charts, listed_dots, pages, slug
@@ -23,7 +22,7 @@ from launchplot.report.outline import TOPICS, Topic
 from launchplot.report.own_charts import comparison_charts, operation_charts
 from launchplot.report.question_tables import evidence_table, verdict_tables
 from launchplot.report.tables import Table, ways_tables
-from launchplot.report.watched_sections import watched_sections
+from launchplot.report.watched import watched_sections
 from launchplot.results import Family, Measurement
 
 _MOST_FLEET_PANELS = 6

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from launchplot.chart_data.fleet import Distribution
-from launchplot.chart_data.subjects import Subject
+from launchplot.chart_data.subjects import Distribution, Subject
 from launchplot.prediction import (
     SHORTEST_CHECKED_BURST,
     accuracy,

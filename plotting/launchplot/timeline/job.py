@@ -7,6 +7,7 @@ from pathlib import Path
 
 from launchplot.errors import InputError
 from launchplot.process_pool import in_parallel
+from launchplot.results import load_run
 from launchplot.text import printable
 from launchplot.timeline.account.attribution import find_account
 from launchplot.timeline.account.findings import examine, joined
@@ -15,9 +16,8 @@ from launchplot.timeline.calls.window import Selection
 from launchplot.timeline.formats.files import TraceFile, check_size, list_traces, load_trace
 from launchplot.timeline.formats.trace import NONE, NoGpuTraceError
 from launchplot.timeline.output.figure_data import Lanes, lay_out
-from launchplot.timeline.summary.baseline import Baseline
 from launchplot.timeline.summary.details import Details, find_details
-from launchplot.timeline.summary.model import RankRow, Summary
+from launchplot.timeline.summary.model import Baseline, RankRow, Summary
 from launchplot.timeline.summary.ranks import (
     FileTotals,
     limiting_rank,
@@ -28,6 +28,8 @@ from launchplot.timeline.summary.ranks import (
 )
 from launchplot.timeline.summary.totals import summarise
 
+MAX_DEPTH = 2**31
+
 
 @dataclass(frozen=True)
 class Request:
@@ -35,6 +37,29 @@ class Request:
     baseline: Baseline | None
     with_lanes: bool
     untraced_ns: int | None = None
+
+
+def load_baseline(path: Path) -> tuple[Baseline, list[str]]:
+    """The figures, and the file's own warnings."""
+    run = load_run(path)
+    depth, call = run.metric("depth/kernel", "depth"), run.metric("latency/kernel", "call")
+    if depth is not None and not 1 <= depth.value < MAX_DEPTH:
+        depth = None  # Launches were serialised, so this is no queue's limit.
+    if call is not None and call.value <= 0:
+        call = None
+    if depth is None and call is None:
+        raise InputError(
+            f"{run.path}: has neither a depth (depth/kernel) nor a launch cost (latency/kernel); "
+            "`launchbench --quick` measures both"
+        )
+    baseline = Baseline(
+        file=run.source,
+        gpu=run.gpu.name,
+        depth=round(depth.value) if depth else None,
+        depth_at_least=bool(depth and depth.at_least),
+        call_ns=call.value if call else None,
+    )
+    return baseline, [f"{run.source}: {warning}" for warning in run.warnings]
 
 
 @dataclass(frozen=True)

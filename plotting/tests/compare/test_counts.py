@@ -116,6 +116,15 @@ def test_any_rise_in_a_count_fails_and_no_fall_does(failing, counting, key, befo
     assert failing(more, fewer) == failing(more, more) == set()
 
 
+@pytest.mark.parametrize("runs", [1, 4])
+@pytest.mark.parametrize(("after", "fails"), [(20.6, False), (21.5, True)])
+def test_a_mean_count_must_rise_past_its_uncertainty(failing, counting, runs, after, fails):
+    old, new = counting("launches", 20.2), counting("launches", after)
+    for each in (old, new):
+        each.metric(ROW, "launches")["uncertainty"] = 0.3
+    assert failing([old] * runs, [new] * runs) == ({"launches"} if fails else set())
+
+
 def test_the_pace_comes_first_and_the_number_of_calls_made_is_not_compared(compare, counting):
     rows = compare(counting("calls", 300), counting("calls", 900), "--json").json()
     assert rows[0]["metric"] == "pace"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from launchplot.chart_data.burst import burst_series_of
+from launchplot.chart_data.selection import burst_series_of
 from launchplot.figures.style import PALETTE
 from launchplot.results.inputs import load_run
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from pytest import approx
 
-from launchplot.chart_data.stacks import flame_tree
+from launchplot.chart_data.watched import flame_tree
 from launchplot.results.watched import Place, Stack
 
 ANCHOR = "watched-train-py"

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from launchplot.timeline.account.devices import LAUNCH_ALLOWANCE_NS, Device
-from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.findings import LAUNCH_ALLOWANCE_NS, Device, Findings
 from launchplot.timeline.account.host_time import HostTime, find_host_time
 from launchplot.timeline.calls.correlation import Timeline
 from launchplot.timeline.calls.waits import ALLOCATES

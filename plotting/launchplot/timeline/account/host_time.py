@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from launchplot.timeline.account.devices import Device
-from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.findings import Device, Findings
 from launchplot.timeline.calls.correlation import GRAPH_LAUNCH, QUEUES_WORK
 from launchplot.timeline.calls.scopes import FRAMEWORK, Scopes, is_own_frame
 from launchplot.timeline.calls.waits import ALLOCATES

@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from launchplot.timeline.account.attribution import Account
-from launchplot.timeline.account.devices import LAUNCH_ALLOWANCE_NS, Device
-from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.findings import LAUNCH_ALLOWANCE_NS, Device, Findings
 from launchplot.timeline.calls.correlation import Operations
 from launchplot.timeline.calls.waits import FREES
 from launchplot.timeline.causes import MOST_STRETCH, Cause

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from launchplot.timeline.calls.correlation import QUEUES_WORK, Timeline
-from launchplot.timeline.calls.queue_depth import Queue
-from launchplot.timeline.calls.queue_limit import (
+from launchplot.timeline.calls.queues import (
     MIN_LIMIT,
+    Queue,
     Stalls,
     Submissions,
     find_stalls,

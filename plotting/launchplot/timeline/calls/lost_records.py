@@ -100,7 +100,8 @@ def _frees_after_graphs(timeline: Timeline) -> Ints:
     rows = np.flatnonzero(is_free | timeline.named(EXPLICIT))
     latest = timeline.latest_operation[rows]
     first = (np.diff(latest, prepend=NONE) != 0) & (latest != NONE)
-    return rows[first & is_free[rows] & (timeline.operations.kind[latest] == Kind.GRAPH)]
+    frees: Ints = rows[first & is_free[rows] & (timeline.operations.kind[latest] == Kind.GRAPH)]
+    return frees
 
 
 def _slow_frees(timeline: Timeline) -> Ints:

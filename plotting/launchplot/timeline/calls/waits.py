@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from launchplot.timeline.calls.correlation import Timeline
-from launchplot.timeline.calls.queue_depth import Queue
+from launchplot.timeline.calls.queues import Queue
 from launchplot.timeline.formats.trace import JAX, NONE, Flags, Ints, Kind
 from launchplot.timeline.intervals import groups
 

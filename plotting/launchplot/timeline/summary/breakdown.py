@@ -5,8 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from launchplot.timeline.account.devices import Device
-from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.findings import Device, Findings
 from launchplot.timeline.calls.window import folded
 from launchplot.timeline.formats.trace import NONE, Gpu, Ints, Kind, Trace
 from launchplot.timeline.intervals import equal_parts, expand, groups, union

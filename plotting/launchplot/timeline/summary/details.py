@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from launchplot.timeline.account.attribution import Account, is_compute
-from launchplot.timeline.account.devices import Device
-from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.findings import Device, Findings
 from launchplot.timeline.account.replay import ROUNDING_NS
 from launchplot.timeline.calls.scopes import Scopes
 from launchplot.timeline.causes import Cause

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from launchplot.timeline.calls.window import Selection
 from launchplot.timeline.causes import Amounts, Cause
-from launchplot.timeline.summary.baseline import Baseline
 
 
 @dataclass(frozen=True)
@@ -152,6 +151,22 @@ class Places:
     operators: list[PlaceRow]
     modules: list[PlaceRow]
     ranges: list[PlaceRow]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What launchbench measured on the traced machine."""
+
+    file: str
+    gpu: str
+    depth: int | None
+    depth_at_least: bool
+    call_ns: float | None
+
+    @property
+    def limit(self) -> int | None:
+        """The most that can be outstanding: the depth, and the operation that is running."""
+        return None if self.depth is None or self.depth_at_least else self.depth + 1
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ import re
 import numpy as np
 
 from launchplot.timeline.account.attribution import Account
-from launchplot.timeline.account.devices import Device
-from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.findings import Device, Findings
 from launchplot.timeline.calls.scopes import FRAME, MODULE, Scopes, public_operators
 from launchplot.timeline.calls.waits import ALLOCATES
 from launchplot.timeline.calls.window import folded

@@ -10,8 +10,7 @@ import numpy as np
 
 from launchplot.text import printable
 from launchplot.timeline.account.attribution import Account, is_collective
-from launchplot.timeline.account.devices import Device
-from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.findings import Device, Findings
 from launchplot.timeline.causes import Cause, limit_of
 from launchplot.timeline.formats.trace import NONE
 from launchplot.timeline.intervals import union

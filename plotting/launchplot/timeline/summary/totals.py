@@ -5,16 +5,15 @@ from dataclasses import fields
 import numpy as np
 
 from launchplot.timeline.account.attribution import Account
-from launchplot.timeline.account.devices import Device
-from launchplot.timeline.account.findings import Findings
+from launchplot.timeline.account.findings import Device, Findings
 from launchplot.timeline.calls.correlation import GRAPH_LAUNCH, QUEUES_WORK
 from launchplot.timeline.calls.window import find_steps
 from launchplot.timeline.causes import Cause
 from launchplot.timeline.formats.trace import NONE, Kind
 from launchplot.timeline.intervals import union
-from launchplot.timeline.summary.baseline import Baseline
 from launchplot.timeline.summary.breakdown import by_kernel, by_range, costs, stream_rows
 from launchplot.timeline.summary.model import (
+    Baseline,
     DeviceRow,
     LeftOut,
     RankRow,

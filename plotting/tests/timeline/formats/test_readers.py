@@ -141,6 +141,8 @@ def test_missing_tables_and_columns(small, write, alter, refusal, script, messag
         ("a.pftrace", b"\n\x1c2\x1a", "a Perfetto trace in its binary format"),
         ("a.pftrace.gz", gzip.compress(b"\n{", mtime=0), "export JSON instead"),
         ("1_results.json", b'{"rocprofiler-sdk-tool":[{"metadata":', "of AMD's rocprofv3"),
+        ("a.json", '{"rocprofiler-sdk-tool": []}'.encode("utf-8-sig"), "of AMD's rocprofv3"),
+        ("xplane.pb", b"\n\xb7\x12", "XPlane file of JAX's"),
         ("a.qdstrm", b"raw", "QdstrmImporter"),
     ],
 )

@@ -8,7 +8,7 @@ import pytest
 from launchplot.cli import main
 from launchplot.timeline.calls.window import Selection
 from launchplot.timeline.job import Request, analyse
-from launchplot.timeline.output.figure import draw
+from launchplot.timeline.output.page import draw
 
 US = 1000
 

@@ -1,17 +1,19 @@
-"""Tells from times alone which calls waited for room in one queue.
+"""A queue's outstanding operations, and which calls waited for room in it, told from times alone.
 
-A full queue stops growing, and a call that meets it returns just after an operation leaves. A
-call that is slow for its own reasons returns at any time, and the queue can grow on afterwards.
-The limit varies with the driver, its settings and the size of the operations, so it is sought
-anew in each episode: a stretch during which the queue is never empty.
+An operation is outstanding from the return of its call to its end. A full queue stops growing, and
+a call that meets it returns just after an operation leaves. A call that is slow for its own reasons
+returns at any time, and the queue can grow on afterwards. The limit varies with the driver, its
+settings and the size of the operations, so it is sought anew in each episode: a stretch during
+which the queue is never empty.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
-from launchplot.timeline.calls.queue_depth import Queue
+from launchplot.timeline.calls.correlation import Operations
 from launchplot.timeline.formats.trace import Flags, Ints
 from launchplot.timeline.intervals import groups
 
@@ -25,6 +27,56 @@ MAX_GROWTH = 8  # operations, over a window
 SLIGHTLY_SLOW = 1.5  # times the usual call
 RUN = 8  # calls in a window
 REFILLING_CALLS, REFILLING_SHARE = 100, 0.1
+
+
+@dataclass(frozen=True)
+class Queue:
+    """When operations entered and left a stream, or a set of streams. Both columns are sorted."""
+
+    entered: Ints
+    left: Ints
+
+    @classmethod
+    def of(cls, operations: Operations, rows: Ints) -> "Queue":
+        entered = operations.returned[rows]
+        # Work that ends before its call returns is never outstanding.
+        left = np.maximum(operations.end[rows], entered)
+        entered.sort()
+        left.sort()
+        return cls(entered, left)
+
+    def outstanding(self, times: Ints) -> Ints:
+        entered = np.searchsorted(self.entered, times, side="right")
+        return entered - np.searchsorted(self.left, times, side="right")
+
+    @property
+    def peak(self) -> int:
+        return int(self.outstanding(self.entered).max())
+
+    def peaks(self, edges: Ints) -> Ints:
+        """The highest count between each edge and the next."""
+        peaks = self.outstanding(edges[:-1])
+        inside = self.entered[(self.entered >= edges[0]) & (self.entered < edges[-1])]
+        bins = np.searchsorted(edges, inside, side="right") - 1
+        np.maximum.at(peaks, bins, self.outstanding(inside))
+        return peaks
+
+    def means(self, edges: Ints) -> NDArray[np.float64]:
+        """The count's mean over time between each edge and the next."""
+        area = _time_since(self.entered, edges) - _time_since(self.left, edges)
+        return np.maximum(np.diff(area), 0) / np.diff(edges)
+
+
+def _time_since(events: Ints, edges: Ints) -> NDArray[np.float64]:
+    """At each edge, the sum of the ages of the events before it."""
+    before = np.searchsorted(events, edges)
+    sums = np.append(0.0, np.cumsum(events - edges[0], dtype=np.float64))
+    ages: NDArray[np.float64] = before * (edges - edges[0]).astype(np.float64) - sums[before]
+    return ages
+
+
+def stream_queues(operations: Operations) -> dict[int, Queue]:
+    return {stream: Queue.of(operations, rows) for stream, rows in groups(operations.stream)}
 
 
 @dataclass(frozen=True)

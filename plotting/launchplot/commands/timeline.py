@@ -1,14 +1,13 @@
-"""The command line of `launchplot timeline`."""
+"""`launchplot timeline`."""
 
 import argparse
 import math
 import os
 from pathlib import Path
 
-from launchplot.commands.options import Subparsers
+from launchplot.commands.options import Subparsers, check_output_folder
 from launchplot.console import note, print_json
 from launchplot.errors import InputError
-from launchplot.output_folder import check_output_folder
 from launchplot.text import counted, printable
 
 LONGEST_MS = 1e12
@@ -69,10 +68,9 @@ def run(args: argparse.Namespace) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imported here, so that the other commands start without NumPy.
     from launchplot.timeline.calls.window import Selection
-    from launchplot.timeline.job import Request, check_sizes, read_job
+    from launchplot.timeline.job import Request, check_sizes, load_baseline, read_job
     from launchplot.timeline.output.report import as_json, make_report
     from launchplot.timeline.output.terminal import print_report
-    from launchplot.timeline.summary.baseline import load_baseline
     from launchplot.timeline.summary.diagnosis import compare, diagnose
 
     baseline, warnings = load_baseline(args.against) if args.against else (None, [])

@@ -1,12 +1,29 @@
-"""What a row from launchbench 0.1 leaves out, worked out from its name and its notes."""
+"""Adds what the two releases of launchbench 0.1 left out of their files.
+
+The first wrote no `families`, `findings` or `warning_codes`, and marked no row as a user's and no
+metric as a headline. The second wrote all those, but not a finding's `text` or a row's `mechanism`.
+Neither stored `waits` where there were none.
+
+Those files never change, so nothing here follows the catalogue or the writer's rules as they grow.
+"""
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from launchplot.results.model import Measurement, Metric
+from launchplot.results import released_findings
+from launchplot.results.fields import Fields
+from launchplot.results.model import Measurement, Metric, Run, RunWarning
 from launchplot.results.names import BASELINE, axes_in
 
+# Only those warnings need a code whose sentence varies, or which a flag in the file repeats.
+_WARNING_CODES = {
+    "A profiler is attached": "profiler",
+    "--brief takes": "brief",
+    "The host is busy": "busy_host",
+    "The CPU mask reaches beyond": "numa",
+    "Unstable timings": "unstable_timings",
+}
 _HEADLINES = (
     ("latency/kernel", "call"),
     ("latency/kernel", "complete"),
@@ -46,6 +63,29 @@ _WAYS_TO_RUN = {
     "gap/grid_barrier": ("one kernel with grid barriers", "cooperative launch; merged kernels"),
     "gap/persistent": ("one persistent kernel", "mapped memory; both sides spin"),
 }
+
+
+def migrate(run: Run, root: Fields) -> Run:
+    header = root.child("context").child("launchbench")
+    is_0_1 = [int(part) for part in re.findall("[0-9]{1,9}", header.text("version"))] < [0, 2]
+    found = [with_axes(row) if is_0_1 else row for row in run.measurements.values()]
+    if is_0_1 and not root.has("families"):
+        migrated = [with_headlines(row) for row in with_owners(found)]
+    else:
+        migrated = found
+    run = replace(
+        run,
+        measurements={row.name: with_mechanism(with_waits(row, is_0_1)) for row in migrated},
+    )
+    if not header.has("warning_codes"):
+        run = replace(run, warnings=tuple(map(_with_code, run.warnings)))
+    drawn = run.findings if root.has("findings") else released_findings.draw(run)
+    return replace(run, findings=tuple(released_findings.with_text(each, run) for each in drawn))
+
+
+def _with_code(warning: RunWarning) -> RunWarning:
+    codes = (code for start, code in _WARNING_CODES.items() if warning.sentence.startswith(start))
+    return replace(warning, code=next(codes, warning.code))
 
 
 def with_axes(row: Measurement) -> Measurement:

@@ -1,24 +1,27 @@
-"""The watched processes of a report, and the rank that the others wait for.
+"""The watched processes of a report: their stacks, merged, and the rank that the others wait for.
 
-Each rank may have had a watcher of its own, so no file can hold this conclusion.
+Each rank may have had a watcher of its own, so no file can name that rank.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 
 from launchplot.compare.rules import DRIFT_THRESHOLD
 from launchplot.results import Run
-from launchplot.results.watched import Stack, Watched
+from launchplot.results.watched import Place, Stack, Watched
 from launchplot.text import printable
 from launchplot.timeline.summary.ranks import STRAGGLER_RATIO, STRAGGLER_SHARE
 from launchplot.units import format_time
 
 _HOST_COLLECTIVE = re.compile(r"distributed_c10d\.py | P?MPI_\w+$")
 _BACKWARD = re.compile(r"torch/autograd/\S+ backward$")
+_LEAST_SHARE = 0.001  # A narrower box is a pixel wide.
+_DEEPEST = 150  # Browsers and Python limit nesting.
+_NO_STACK = Place("", 0, "no stack")
 
 
 @dataclass(frozen=True)
@@ -132,3 +135,44 @@ def _by_pace(ranks: Sequence[Process]) -> Job:
         f"{STRAGGLER_SHARE:.0%} of its time in collectives. If they wait for each other in some "
         "other way, that shows among their pauses.",
     )
+
+
+@dataclass
+class Box:
+    place: Place
+    amount: float = 0
+    callees: dict[Place, "Box"] = field(default_factory=dict)
+
+
+def flame_tree(stacks: Sequence[Stack], weight: str) -> Box:
+    """Each box's callees are in order, the largest first."""
+    root = Box(Place("", 0, "all"))
+    for stack in stacks:
+        box, amount = root, stack.figures[weight]
+        box.amount += amount
+        for place in stack.frames[:_DEEPEST] or [_NO_STACK]:
+            box = box.callees.setdefault(place, Box(place))
+            box.amount += amount
+    _prune(root, _LEAST_SHARE * root.amount)
+    return root
+
+
+def _prune(box: Box, least: float) -> None:
+    kept = sorted((c for c in box.callees.values() if c.amount > least), key=lambda c: -c.amount)
+    box.callees = {callee.place: callee for callee in kept}
+    for callee in kept:
+        _prune(callee, least)
+
+
+def folded(stacks: Sequence[Stack], weight: str, root: str = "") -> Iterator[str]:
+    """As flamegraph.pl and speedscope read them: frames between semicolons, a space, a number."""
+    amounts: Counter[str] = Counter()
+    for stack in stacks:
+        names = [root] * bool(root) + [_frame_name(place) for place in stack.frames or [_NO_STACK]]
+        amounts[";".join(name.replace(";", ",") for name in names)] += round(stack.figures[weight])
+    return (f"{frames} {amount}" for frames, amount in amounts.items() if amount)
+
+
+def _frame_name(place: Place) -> str:
+    """It ends in a bracket, since a number there would be read as a second weight."""
+    return f"{place.function or 'unknown'} ({place.location or 'no file'})"

@@ -1,9 +1,12 @@
-"""The tables of a watched program. Where it has a loop, each figure is for one step."""
+"""The report's sections on watched programs. Where there is a loop, each figure is for one step."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from launchplot.chart_data.ranks import Process
+from launchplot.chart_data.watched import Process, flame_tree, job_of, processes_of
+from launchplot.figures.over_time import draw_over_time
+from launchplot.report.charts import Chart, Flame, Section, slug
 from launchplot.report.tables import Bar, Cell, Table
+from launchplot.results import Run
 from launchplot.results.watched import Place, Site, Watched
 from launchplot.timeline.output.evidence import STYLES, percent
 from launchplot.units import (
@@ -14,6 +17,11 @@ from launchplot.units import (
     format_value,
 )
 
+_MOST_IN_DETAIL = 16
+_FLAMES = {
+    "host_ns": ("The host's time, by stack", "the time that the host spent in it"),
+    "idle_ns": ("The GPU's idle time, by stack", "how long the GPU idled while the host was in it"),
+}
 _OPEN_ROWS = 12
 _CAUSES = {str(cause): look for cause, look in STYLES.items()}
 _MEANINGS = {cause: look.meaning for cause, look in _CAUSES.items()} | {
@@ -21,6 +29,61 @@ _MEANINGS = {cause: look.meaning for cause, look in _CAUSES.items()} | {
     "unknown": "the real waits disagree with the estimates, or records are missing",
 }
 _TIMES = {"Host": "host_ns", "Launches": "launches", "Device": "device_ns", "GPU idle": "idle_ns"}
+
+
+def watched_sections(runs: Sequence[Run]) -> Iterator[Section]:
+    processes = processes_of(runs)
+    job = job_of(processes)
+    straggler = job.straggler if job else None
+    busiest = sorted(
+        processes, key=lambda each: (each is not straggler, -each.entry.figures.get("launches", 0))
+    )[:_MOST_IN_DETAIL]
+    if len(processes) > 1:
+        omitted = (
+            f"Only {_MOST_IN_DETAIL} have a section below. For another, make a report of its file."
+        )
+        yield Section(
+            "processes",
+            "The ranks together" if job else "The processes together",
+            (),
+            description=omitted * (len(processes) > _MOST_IN_DETAIL),
+            leading_tables=[process_table(processes, straggler)],
+            sentences=[job.sentence] if job else [],
+        )
+    for process in sorted(processes, key=lambda each: each is not straggler):
+        if any(process is each for each in busiest):
+            yield _section(process)
+
+
+def _section(process: Process) -> Section:
+    entry, anchor = process.entry, f"watched-{slug(process.label)}"
+    over_time = Chart(
+        f"{anchor}-over-time",
+        lambda _: draw_over_time(f"{process.label}, as it ran", entry.over_time),
+        "The busy share and the queue's depth are estimates, from the launches that were timed. "
+        "The depth is the greatest in each stretch of time.",
+    )
+    flames = [
+        Flame(title, meaning, tree)
+        for weight, (title, meaning) in _FLAMES.items()
+        if (tree := flame_tree(entry.stacks, weight)).amount
+    ]
+    return Section(
+        anchor,
+        process.label,
+        (),
+        charts=[over_time],
+        tables=[*detail_tables(entry), figure_table(process)],
+        leading_tables=[
+            remedy_table(entry),
+            account_table(entry),
+            *wait_tables(entry),
+            *line_tables(entry),
+        ],
+        sentences=entry.sentences,
+        notes=entry.notes,
+        flames=flames,
+    )
 
 
 def remedy_table(entry: Watched) -> Table:
