@@ -124,7 +124,7 @@ def test_a_measurement_prints_as_sentences_and_as_a_table(step):
 
 
 def test_the_gain_allows_for_a_graph_and_is_given_for_the_waits_alone():
-    graphed = made_up("step", call=800, complete=900, device=200, as_graph=103.5)
+    graphed = made_up("step", call=800, complete=900, device=200, as_graph=100)
     assert graphed.speedup_at_most == 8
     times = {"pace": 800, "call": 800, "complete": 810, "device": 300, "blocked": 400}
     waiting = made_up("step", counts={"waits": 1, "waiting_share": 1}, **times)

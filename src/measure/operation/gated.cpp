@@ -47,7 +47,7 @@ std::vector<Stretch> await_stretches(const Subject& subject) {
       throw StayedVoid("the work behind the gate did not end");
     }
   }
-  if (!is_whole) throw VoidSample("some of the work could not be held");
+  if (!is_whole) throw VoidSample("some of the work could not be held, or the host was held up");
   std::vector<Stretch> ended(stretches, stretches + count);
   if (std::ranges::any_of(ended, &Stretch::is_void)) {
     throw VoidSample("the gate timed out after 1 s, because the host was held up");

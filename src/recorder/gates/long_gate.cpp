@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <ctime>
 #include <span>
 
@@ -37,6 +38,7 @@ struct Hold {
   // the stamps between the two.
   pthread_mutex_t mutex;
   std::atomic<bool> is_whole;
+  std::atomic<bool> was_forced_open;  // before the stamps were queued
   std::atomic<std::int64_t> last_activity;
   std::int64_t shut_at;
   int queued;  // behind the gates that are shut
@@ -80,22 +82,40 @@ void read_ended(Hold& state) {
   }
 }
 
-bool queue_stamps(const Held& held) {
+// Gives `use` the stream that stands for the held one in this thread, in its context.
+template <class Use>
+bool with_stream(const Held& held, Use use) {
   CUcontext current = nullptr;
   driver.current_context(&current);
   if (current != held.gates->context()) driver.set_context(held.gates->context());
   // The legacy stream follows every thread's own.
   const bool is_anothers =
       held.stream == CU_STREAM_PER_THREAD && pthread_equal(held.thread, pthread_self()) == 0;
-  const bool is_queued =
-      held.gates->close(*held.bracket, is_anothers ? CU_STREAM_LEGACY : held.stream);
+  const bool result = use(is_anothers ? CU_STREAM_LEGACY : held.stream);
   if (current != held.gates->context()) driver.set_context(current);
-  return is_queued;
+  return result;
+}
+
+bool queue_stamps(const Held& held) {
+  return with_stream(held,
+                     [&](CUstream stream) { return held.gates->close(*held.bracket, stream); });
+}
+
+bool has_run_dry(const Held& held) {
+  const RelaxedCapture relaxed;
+  return with_stream(held, [](CUstream stream) {
+    return !is_capturing(stream) && driver.query_stream(stream) == CUDA_SUCCESS;
+  });
 }
 
 void release(Hold& state) {
   const Unrecorded unrecorded;
   const std::span shut(state.held.data() + state.shut, state.count - state.shut);
+  // The stamps would then come late, and the device's idleness would pass for work.
+  if (state.was_forced_open.exchange(false) && !shut.empty() &&
+      std::ranges::all_of(shut, has_run_dry)) {
+    state.is_whole = false;
+  }
   for (Held& held : shut) {
     if (queue_stamps(held)) continue;
     held.bracket.exchange(nullptr)->open();
@@ -209,6 +229,7 @@ void open_if_forgotten() {
     return;
   }
   // A launch is blocked, as by a queue that is full of large parameters. It ends the stretch.
+  state.was_forced_open = true;
   for (std::size_t i = state.shut; i < state.count; ++i) {
     if (Bracket* bracket = state.held[i].bracket) bracket->open();
   }

@@ -55,6 +55,7 @@ bool find_driver(bool may_load) {
   find(driver.device_memory, "cuDeviceTotalMem_v2");
   find(driver.pointer_attributes, "cuPointerGetAttributes");
   find(driver.stream_flags, "cuStreamGetFlags");
+  find(driver.query_stream, "cuStreamQuery");
   find(driver.is_capturing, "cuStreamIsCapturing");
   find(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
   find(driver.load_library, "cuLibraryLoadData");

@@ -26,6 +26,7 @@ struct Driver {
   decltype(&cuDeviceTotalMem) device_memory;
   decltype(&cuPointerGetAttributes) pointer_attributes;
   decltype(&cuStreamGetFlags) stream_flags;
+  decltype(&cuStreamQuery) query_stream;
   decltype(&cuStreamIsCapturing) is_capturing;
   decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode;
   decltype(&cuLibraryLoadData) load_library;

@@ -110,7 +110,10 @@ Json limit_of(const Json& measurement) {
   const bool overlaps = end_of("device", "low") <= bar * end_of("pace", "high") &&
                         bar * end_of("pace", "low") <= end_of("device", "high");
   const double least =
-      metrics.contains("as_graph") ? std::max(end_of("as_graph", "low"), device / 20) : device;
+      metrics.contains("as_graph")
+          ? std::max(value_of(metrics, "as_graph") - metrics["as_graph"].value("uncertainty", 0.0),
+                     device / 20)
+          : device;
   const Json without_waits =
       metrics.contains("blocked") && device > 0
           ? Json(std::max(1.0, pace / std::max(pace - value_of(metrics, "blocked"), device)))
