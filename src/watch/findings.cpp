@@ -1,6 +1,7 @@
 #include "watch/findings.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "watch/queue/bounds.hpp"
@@ -32,10 +33,23 @@ void Findings::look_for_a_loop(std::span<const Call> calls, const Sites& sites) 
     loops_.erase(least);
   }
   loops_.push_back({std::move(*loop)});
+  chunks_known_ = 0;
 }
 
 std::vector<Findings::Step> Findings::find_steps(std::span<const Call> calls, const Sites& sites) {
+  // The search is dear. While known loops cover the calls, it is made ever more seldom.
+  if (!std::has_single_bit(++chunks_known_)) {
+    std::vector<Step> steps = steps_of_known_loops(calls, sites);
+    std::size_t covered = 0;
+    for (const Step& step : steps) covered += step.turn.end - step.turn.begin;
+    if (8 * covered >= 7 * calls.size()) return steps;
+  }
   look_for_a_loop(calls, sites);
+  return steps_of_known_loops(calls, sites);
+}
+
+std::vector<Findings::Step> Findings::steps_of_known_loops(std::span<const Call> calls,
+                                                           const Sites& sites) {
   // Outer loops first: one inside may have been found in a chunk that had too few of their turns.
   std::ranges::stable_sort(loops_, std::greater{},
                            [](const LoopFindings& each) { return each.loop.work_in_a_turn(); });

@@ -46,6 +46,7 @@ class Findings {
   };
 
   std::vector<Step> find_steps(std::span<const Call> calls, const Sites& sites);
+  std::vector<Step> steps_of_known_loops(std::span<const Call> calls, const Sites& sites);
   void look_for_a_loop(std::span<const Call> calls, const Sites& sites);
   void attribute(std::span<const Call> calls, std::span<const Step> steps, const Sites& sites,
                  GraphGaps gaps);
@@ -57,6 +58,7 @@ class Findings {
   Totals outside_;
   std::optional<Cut> cut_;
   Ns last_launch_ = 0;
+  std::uint64_t chunks_known_ = 0;  // since a loop was last found
 };
 
 }  // namespace launchbench::watch

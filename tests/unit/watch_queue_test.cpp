@@ -179,6 +179,40 @@ TEST(WatchedQueue, IsNotHeldUpByAThreadThatOnlyWaits) {
   EXPECT_EQ(gain(entry, "waits"), 1);
 }
 
+TEST(WatchedQueue, KeepsAWaitDuringWhichAnotherThreadPrefetches) {
+  const Json entry = entry_of(40, [](Program& program) {
+    program.pause(program.line(1), 2 * ms);
+    for (int i = 0; i < 20; ++i) program.launch(program.line(2), 10 * us, 150 * us);
+    const Ns now = program.now;
+    program.thread = 9;
+    program.launch(program.line(30), 500 * us, ms, Program::stream(1));
+    program.thread = 1;
+    program.now = now;
+    program.wait_for_stream(program.line(3), Program::stream(0));
+  });
+  EXPECT_NEAR(entry["device_ns"], 3024 * us, 30 * us);
+  EXPECT_EQ(entry["limit"], "waits");
+}
+
+TEST(WatchedQueue, StartsWorkDuringALongLaunch) {
+  const Json entry = entry_of(40, [](Program& program) {
+    program.launch(program.line(1), 10 * us, 2 * ms, Program::stream(0), Kind::graph);
+    program.now += ms;
+    std::ranges::find(program.records.rbegin(), program.records.rend(), Kind::graph, &Record::kind)
+        ->end = program.now;
+    program.wait(program.line(2));
+  });
+  EXPECT_NEAR(entry["device_ns"], 2 * ms, 30 * us);
+}
+
+TEST(WatchedQueue, PromisesNoNewOverlapFromAGraph) {
+  const Json entry = entry_of(40, [](Program& program) {
+    for (int i = 0; i < 20; ++i)
+      program.launch(program.line(1 + i), 40 * us, 10 * us, Program::stream(i % 2 == 0 ? 0 : 1));
+  });
+  EXPECT_NEAR(entry["graph_speedup"], 40 / 10.2, 0.1);
+}
+
 TEST(WatchedQueue, FindsJaxsWaitsInItsPauses) {
   const Json entry = entry_of(40, [](Program& program) {
     program.pause(program.line(1), 3 * ms);

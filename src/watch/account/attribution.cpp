@@ -53,7 +53,7 @@ void Attribution::add_work(const Call& work, SiteTotals& site, Totals& totals) {
   site.error += work.error;
   totals.estimated += work.estimate;
   totals.confirmed += known_end - start;
-  totals.leads.add(start - work.end);
+  totals.leads.add(start - std::min(work.end, work.returned));
   totals.deepest = std::max(totals.deepest, work.depth);
   ++totals.work;
   totals.untimed += work.is_timed ? 0 : 1;
@@ -87,10 +87,10 @@ StepBlock Attribution::add(std::span<const Call> calls, const Sites& sites, Tota
     const bool waits = call.awaited != marker::none;
     add_idleness(call.begin - call.watching, Cause::launches, site, totals.account);
     add_idleness(call.begin, Cause::tracer, site, totals.account);
-    if (is_work && waits) add_work(call, site, totals);
+    if (is_work) add_work(call, site, totals);
     if (waits) add_wait(call, totals);
     add_host_time(call, site, totals.account);
-    if (is_work && !waits) add_work(call, site, totals);
+
     has_launched_since_ = has_launched_since_ || (is_work && !waits);
 
     const auto count = [](bool condition, std::int64_t& here, std::int64_t& in_all) {

@@ -47,7 +47,10 @@ struct Call {
   Ns earliest_done = -never;
   Ns most_unexplained = 0;  // with more than this, `earliest_done` is not believed
   Ns latest_done = never;
+  Ns due = never;  // the same, if the work after it is to take its estimated time
   Ns done = 0;
+  Ns alone = 0;               // by so much it outlasted all earlier work
+  Ns head_start = 0;          // it was launched so long before the call's time here says
   float error = 0;            // of the estimate: one standard deviation
   std::int32_t gate = 0;      // the device's time for the gate around it, if it was a sample
   std::int32_t watching = 0;  // the part of `dispatch` that went into launching gates

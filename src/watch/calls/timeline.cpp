@@ -1,6 +1,7 @@
 #include "watch/calls/timeline.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace launchbench::watch {
 namespace {
@@ -9,17 +10,20 @@ bool is_a_call(const Record& record) {
   return record.kind != Kind::sample && record.kind != Kind::pause;
 }
 
-// Other threads, such as a logger or a watchdog, don't hold up the next launch when they wait.
+// Those that make a good part of the launches. Others, such as a logger, a watchdog or one that
+// prefetches, don't hold up the next launch when they wait.
 std::vector<recorder::Id> launching_threads(std::span<const Pending> records) {
-  std::vector<recorder::Id> launching;
-  std::vector<recorder::Id> copying;
+  std::map<recorder::Id, std::int64_t> launches;
+  std::int64_t most = 0;
   for (const Pending& each : records) {
     if (!is_work(each.record.kind)) continue;
-    auto& threads = is_launch(each.record.kind) ? launching : copying;
-    const recorder::Id thread = each.record.thread;
-    if (std::ranges::find(threads, thread) == threads.end()) threads.push_back(thread);
+    most = std::max(most, launches[each.record.thread] += is_launch(each.record.kind) ? 1 : 0);
   }
-  return launching.empty() ? copying : launching;
+  std::vector<recorder::Id> threads;
+  for (const auto& [thread, count] : launches) {
+    if (10 * count >= most) threads.push_back(thread);
+  }
+  return threads;
 }
 
 // The median time from one launch to the next, within what a framework's dispatch can take.
@@ -46,6 +50,22 @@ const Record* sample_of(std::span<const Pending> records, std::size_t launch) {
   return nullptr;
 }
 
+bool is_on(std::span<const recorder::Id> threads, const Record& record) {
+  return record.kind == Kind::wait_outside ||
+         std::ranges::find(threads, record.thread) != threads.end();
+}
+
+// When the call stops holding up the launches: another thread may make one meanwhile.
+Ns end_of_hold(std::span<const Pending> records, std::size_t call,
+               std::span<const recorder::Id> threads) {
+  const Ns end = records[call].record.end;
+  for (std::size_t i = call + 1; i < records.size() && records[i].time() < end; ++i) {
+    if (is_launch(records[i].record.kind) && is_on(threads, records[i].record))
+      return records[i].time();
+  }
+  return end;
+}
+
 // Calls `on_gap` before each call that a pause may precede, and `on_call` for each.
 template <class OnGap, class OnCall>
 void walk(std::span<const Pending> records, std::span<const recorder::Id> threads, Cut cut,
@@ -59,22 +79,20 @@ void walk(std::span<const Pending> records, std::span<const recorder::Id> thread
     if (records[i].time() < cut.records) continue;
     if (record.kind == Kind::pause && record.end > host) samples.push_back(&record);
     if (!is_a_call(record)) continue;
+    const bool holds_host = is_on(threads, record);
+    if (record.kind == Kind::range || (!holds_host && !is_work(record.kind))) {
+      on_call(i, host, host, holds_host && record.kind == Kind::range);  // It ends no pause.
+      continue;
+    }
     site = records[i].site;
     const bool is_sampled = sample_of(records, i) != nullptr;
     const bool has_a_gate = std::exchange(was_sampled, is_sampled) || is_sampled;
-    if (record.begin - host > Pauses::shortest)
+    if (record.begin - host > Pauses::shortest) {
       on_gap(Gap{host, record.begin, site, samples, has_a_gate});
-    samples.clear();
-    const bool holds_host = record.kind == Kind::wait_outside ||
-                            std::ranges::find(threads, record.thread) != threads.end();
-    const Ns begin = std::max(host, record.begin);
-    host = holds_host ? std::max(begin, record.end) : begin;
-    // It did not hold up a launch that another thread made meanwhile.
-    for (std::size_t next = i + 1; next < records.size() && records[next].time() < host; ++next) {
-      if (!is_launch(records[next].record.kind)) continue;
-      host = std::max(begin, records[next].time());
-      break;
     }
+    samples.clear();
+    const Ns begin = std::max(host, record.begin);
+    host = holds_host ? std::max(begin, end_of_hold(records, i, threads)) : begin;
     on_call(i, begin, host, holds_host && host >= record.end);
   }
   if (!samples.empty()) on_gap(Gap{host, samples.back()->end, site, samples, false});
@@ -113,7 +131,7 @@ void finish_calls(std::vector<Call>& calls, Ns since) {
     is_waiting = !is_launch(call.kind) && (is_waiting || call.begins_a_wait);
     if (call.kind == Kind::pause) {
       has_paused = has_paused || call.on_host != Cause::launches;
-    } else if (call.holds_host) {
+    } else if (call.holds_host && call.kind != Kind::range) {
       call.follows_a_pause = std::exchange(has_paused, false);
     }
   }
@@ -201,6 +219,7 @@ void Timeline::build(std::span<Pending> records, std::optional<Cut> cut, std::ve
         call.begin = begin;
         call.end = end;
         call.holds_host = holds_host;
+        if (call.kind == Kind::range) call.called = begin;
         const Record* sample = sample_of(records, index);
         if (sample != nullptr) bound_by_sample(*sample, call);
       });

@@ -95,7 +95,7 @@ std::string call_at(const Sites& sites, SiteId id) {
 std::vector<SiteId> used_sites(const Totals& totals, Sites& sites) {
   std::vector<SiteId> ids;
   for (SiteId id = 0; id < totals.sites.size(); ++id) {
-    if (totals.sites[id].calls > 0) ids.push_back(id);
+    if (totals.sites[id].calls > 0 && sites[id].first.kind != Kind::range) ids.push_back(id);
   }
   sites.name_frames(ids);
   return ids;

@@ -13,21 +13,30 @@ bool proves_an_end(const Call& call) {
          call.kind != Kind::wait_outside;
 }
 
+struct Deadline {
+  void lower(Deadline other) { *this = {std::min(latest, other.latest), std::min(due, other.due)}; }
+
+  Ns latest = never;
+  Ns due = never;
+};
+
 void set_latest_ends(std::span<Call> calls) {
-  std::vector<Ns> latest(Markers::count, never);
-  const auto lower = [&](Marker marker, Ns time) {
-    if (marker != marker::none) latest[marker] = std::min(latest[marker], time);
-  };
+  std::vector<Deadline> deadlines(Markers::count);
   for (Call& call : std::views::reverse(calls)) {
     // A small upload may be staged, and return before the work ahead of it has ended.
-    if (proves_an_end(call) && !call.is_upload) lower(call.awaited, call.returned);
-    if (call.effect == Effect::record) lower(call.after, std::exchange(latest[call.stream], never));
+    if (proves_an_end(call) && !call.is_upload)
+      deadlines[call.awaited].lower({call.returned, call.returned});
+    if (call.effect == Effect::record)
+      deadlines[call.after].lower(std::exchange(deadlines[call.stream], {}));
     if (call.effect != Effect::work && call.effect != Effect::await) continue;
-    call.latest_done = std::min(
-        {call.latest_done, latest[call.stream], latest[call.also], latest[marker::all_work]});
-    lower(call.after, call.latest_done);
-    if (call.effect == Effect::work) lower(call.stream, call.latest_done);
-    if (proves_an_end(call)) call.latest_done = std::min(call.latest_done, call.returned);
+    Deadline own{call.latest_done, call.latest_done};
+    for (const Marker marker : {call.stream, call.also, marker::all_work})
+      own.lower(deadlines[marker]);
+    call.latest_done = proves_an_end(call) ? std::min(own.latest, call.returned) : own.latest;
+    call.due = own.due;
+    if (call.awaited == marker::none) own.due -= call.estimate;
+    if (call.after != marker::none) deadlines[call.after].lower(own);
+    if (call.effect == Effect::work) deadlines[call.stream].lower(own);
   }
 }
 
@@ -35,10 +44,10 @@ void set_earliest_ends(std::span<Call> calls) {
   using Ending = std::pair<Ns, Call*>;
   Progress<Ending> progress({-never, nullptr});
   const auto hold_to = [](Call* work, const Call& wait, Ns end) {
-    if (work == nullptr || end <= std::max(wait.begin, work->earliest_done)) return;
+    if (work == nullptr || end <= std::max(wait.called, work->earliest_done)) return;
     work->earliest_done = end;
     // A wait that was only a little slow is no sign that the GPU had been busy for long.
-    work->most_unexplained = std::max(work->most_unexplained, 10 * (end - wait.begin));
+    work->most_unexplained = std::max(work->most_unexplained, 10 * (end - wait.called));
   };
   for (Call& call : calls) {
     const bool is_work = call.effect == Effect::work;

@@ -7,17 +7,22 @@ namespace launchbench::watch {
 void Observed::run(Call& work) {
   const bool is_awaited = work.awaited != marker::none;
   const Ns ready = progress_.ready(work);
-  const Ns launched = is_awaited ? work.begin : work.end;
+  const Ns queued = is_awaited ? work.called : std::min(work.end, work.returned);
+  // Work can start while a long call is still under way, as a large graph's does.
+  const Ns launched =
+      std::clamp(work.due - work.estimate - work.gate - launch_latency, work.called, queued);
   const Ns start = std::max(launched + launch_latency, ready) + work.gate;
   const Ns expected = start + work.estimate;
-  const bool is_believed = work.earliest_done - expected <= work.most_unexplained;
-  const Ns done =
-      std::min(is_believed ? std::max(expected, work.earliest_done) : expected, work.latest_done);
+  const Ns earliest = std::min(work.earliest_done, work.due);
+  const bool is_believed = earliest - expected <= work.most_unexplained;
+  const Ns done = std::min(is_believed ? std::max(expected, earliest) : expected, work.latest_done);
   work.done = std::max({done, ready, launched});
   work.run = std::max<Ns>(work.done - start, 0);
   work.unexplained = std::max<Ns>(work.done - expected, 0);
+  work.alone = std::clamp<Ns>(work.done - progress_[marker::all_work], 0, work.run);
+  work.head_start = (is_awaited ? work.begin : work.end) - launched;
   if (is_awaited) work.estimate = work.run;
-  work.depth = std::min(queues_.depth(work.stream, launched) + 1, queues_.limit());
+  work.depth = std::min(queues_.depth(work.stream, queued) + 1, queues_.limit());
   queues_.push(work.stream, work.done);
   progress_.finish(work, work.done);
 }

@@ -4,6 +4,7 @@ namespace launchbench::watch {
 namespace {
 
 constexpr Ns graph_launch = 5000;
+constexpr Ns between_streams = 1500;  // from an event to the work that awaits it
 
 // Whether the host no longer spends time on it. Its work, if it has any, is still queued.
 bool removes_call(const Change& change, const Call& call) {
@@ -31,7 +32,7 @@ bool removes_work(const Change& change, const Call& work, const Sites& sites) {
 }
 
 bool goes_into_a_graph(const Call& call) {
-  if (!call.holds_host && call.effect != Effect::work) return true;
+  if (!call.holds_host && call.effect != Effect::work && call.end == call.begin) return true;
   return call.on_host == Cause::launches && call.kind != Kind::graph && !call.is_host_copy &&
          !call.is_elsewhere;
 }
@@ -40,19 +41,27 @@ bool goes_into_a_graph(const Call& call) {
 
 inline void Replay::launch(const Call& work, Ns run) {
   host_ = std::max(host_, queues_.room(work.stream));
-  const Ns done = std::max(host_ + launch_latency, progress_.ready(work)) + run;
+  const Ns done = std::max(host_ - work.head_start + launch_latency, progress_.ready(work)) + run;
   queues_.push(work.stream, done);
   progress_.finish(work, done);
 }
 
-// Whatever else the host does ends one graph, and another is launched after it.
 void Replay::capture(const Call& call, Ns run) {
-  if (call.effect != Effect::work) return progress_.order(call);
-  if (!std::exchange(is_in_a_graph_, true)) {
-    host_ += graph_launch;
-    return launch(call, run);
+  if (call.effect == Effect::await) {
+    progress_.finish(call, progress_[call.after] + between_streams);
+  } else if (call.effect != Effect::work) {
+    progress_.order(call);
+  } else {
+    // Whatever else the host does ends one graph, and another is launched after it.
+    const bool begins_a_graph = !std::exchange(is_in_a_graph_, true);
+    if (begins_a_graph) host_ = std::max(host_ + graph_launch, queues_.room(call.stream));
+    Ns done = std::max(host_ + launch_latency, progress_.ready(call)) + run;
+    // Work that ran alone is not promised to overlap in a graph.
+    if (call.alone > 0)
+      done = std::max(done, progress_[marker::all_work] + std::min(call.alone, run));
+    if (begins_a_graph) queues_.push(call.stream, done);
+    progress_.finish(call, done);
   }
-  progress_.finish(call, std::max(host_ + launch_latency, progress_.ready(call)) + run);
 }
 
 inline void Replay::make(const Call& call, Ns run, const Change& change) {
