@@ -105,6 +105,8 @@ Stack Stacks::build(recorder::Id id) {
   for (auto frame = backward.base(); frame != stack.frames.end(); ++frame) {
     if (!(*frame)->is_own || (frame != begin && is_a_kernels_host_side(**frame, *frame[-1])))
       continue;
+    // A dataclass's or a named tuple's generated code, unless the program itself came by -c.
+    if ((*frame)->file == "<string>" && stack.frames.back()->file != "<string>") continue;
     stack.own_index = static_cast<std::size_t>(frame - begin);
     break;
   }
