@@ -108,7 +108,8 @@ def test_a_stop_and_a_continue_reach_both(watcher, wait_for):
     program = int(process.stdout.readline())
     process.send_signal(signal.SIGTSTP)
     wait_for(lambda: state(program) == state(process.pid) == "T")
-    process.send_signal(signal.SIGCONT)
+    for number in signal.SIGCONT, signal.SIGTSTP, signal.SIGCONT:
+        process.send_signal(number)
     assert watcher.finish(process).status == 3
 
 

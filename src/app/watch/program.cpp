@@ -33,9 +33,8 @@ sigset_t programs_signals() {
   return signals;
 }
 
-void take_default_action(int signal) {
+void deliver_if_pending(int signal) {
   const sigset_t one = set_of(signal);
-  raise(signal);
   pthread_sigmask(SIG_UNBLOCK, &one, nullptr);
   pthread_sigmask(SIG_BLOCK, &one, nullptr);
 }
@@ -96,7 +95,8 @@ int WatchedProgram::exit_status() const {
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   prctl(PR_SET_DUMPABLE, 0);  // This process's core would replace the program's.
   std::signal(WTERMSIG(status), SIG_DFL);
-  take_default_action(WTERMSIG(status));
+  raise(WTERMSIG(status));
+  deliver_if_pending(WTERMSIG(status));
   return exit_signal_base + WTERMSIG(status);  // No signal ends a container's first process.
 }
 

@@ -44,7 +44,7 @@ class WatchedProgram {
 // Every signal that WatchedProgram blocks.
 sigset_t programs_signals();
 
-// Lets one of those have its default effect on this process.
-void take_default_action(int signal);
+// Unblocks one of those for a moment.
+void deliver_if_pending(int signal);
 
 }  // namespace launchbench

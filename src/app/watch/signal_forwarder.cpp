@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -52,6 +53,11 @@ void close_all_but(int kept) {
   _exit(0);
 }
 
+bool is_pending(int signal) {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, signal) == 1;
+}
+
 bool asks_to_end(int signal) {
   return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
 }
@@ -89,18 +95,32 @@ bool SignalForwarder::reached_the_program(int signal) const {
          answer == signal && getpgid(program_.pid()) == getpgrp();
 }
 
+void SignalForwarder::pass_on(int signal) const {
+  // Always a SIGCONT, which may have to undo a stop that was passed on too late.
+  if (signal == SIGCONT || !reached_the_program(signal)) kill(program_.pid(), signal);
+}
+
 void SignalForwarder::run(const std::stop_token& end) const {
   sigset_t signals = programs_signals();
   sigdelset(&signals, SIGCHLD);
-  for (int signal = 0; sigwait(&signals, &signal) == 0 && !end.stop_requested();) {
+  const Descriptor arrivals(signalfd(-1, &signals, SFD_CLOEXEC));
+  sigdelset(&signals, SIGTSTP);
+  for (pollfd ready{arrivals.get(), POLLIN, 0}; !end.stop_requested(); poll(&ready, 1, 1000)) {
+    // It stays pending until it stops this process too, so that a SIGCONT can still cancel it.
+    if (is_pending(SIGTSTP)) {
+      pass_on(SIGTSTP);
+      deliver_if_pending(SIGTSTP);
+    }
+    const timespec at_once{};
+    const int signal = sigtimedwait(&signals, nullptr, &at_once);
+    if (signal < 0) continue;
     if (!program_.has_ended()) {
-      if (!reached_the_program(signal)) kill(program_.pid(), signal);
+      pass_on(signal);
     } else if (asks_to_end(signal)) {
       // The watcher may be stuck, as on a pipe that nobody reads. First it gets time to save.
       for (int i = 0; i < 500 && !end.stop_requested(); ++i) usleep(10'000);
-      if (!end.stop_requested()) take_default_action(signal);
+      if (!end.stop_requested() && raise(signal) == 0) deliver_if_pending(signal);
     }
-    if (signal == SIGTSTP) take_default_action(signal);  // so that the shell sees the job stop
   }
 }
 

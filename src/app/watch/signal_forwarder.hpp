@@ -21,6 +21,7 @@ class SignalForwarder {
 
  private:
   void run(const std::stop_token& end) const;
+  void pass_on(int signal) const;
   [[nodiscard]] bool reached_the_program(int signal) const;
 
   const WatchedProgram& program_;
