@@ -22,14 +22,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import jsonschema
-
 RATE = 1_000_000
 CALLS_IN_A_STEP = 1002
 MOST_MB = 200
 LIMIT_S = 30
 ROOT = Path(__file__).parent.parent
-SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/result.schema.json").read_text()))
 
 
 def loop(build: Path, seconds: float, rate: int) -> list[str]:
@@ -100,12 +97,15 @@ def disturb(watcher: int, chance: random.Random) -> list[tuple[str, signal.Signa
 
 
 def file_faults(out: Path, said: str, was_killed: bool) -> Iterator[str]:
+    import jsonschema  # The fast runs do without it.
+
     if not out.exists():
         if "The full report" in said:
             yield "a lost file"
     else:
         try:
-            SCHEMA.validate(json.loads(out.read_text()))
+            schema = json.loads((ROOT / "docs/result.schema.json").read_text())
+            jsonschema.Draft202012Validator(schema).validate(json.loads(out.read_text()))
         except (ValueError, jsonschema.ValidationError):
             yield "a damaged file"
     if not was_killed and set(out.parent.iterdir()) - {out}:

@@ -1,5 +1,6 @@
 """Runs Python programs on the mock driver, under `launchbench watch` or by themselves."""
 
+import importlib.util
 import os
 import signal
 import subprocess
@@ -27,10 +28,15 @@ class Watcher:
         self.launchbench = launchbench
         self.folder = launchbench.folder
         self.out = launchbench.out
+        self.hide("libnvidia-ml.so.1")  # A real one would load the mock.
         self.env = {
-            "LD_LIBRARY_PATH": str(build / "mock"),
+            "LD_LIBRARY_PATH": f"{self.folder}:{build / 'mock'}",
             "PYTHONPATH": f"{build / 'python'}:{build / 'mock/site-packages'}",
         }
+
+    def hide(self, library):
+        """The search for a library fails at the first file of that name, if that is not one."""
+        (self.folder / library).touch()
 
     def script(self, source, name="train.py"):
         """Gives the command that runs it."""
@@ -67,3 +73,10 @@ def watcher(launchbench, folders):
         if process.poll() is None:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture(scope="session")
+def validate(request):
+    """Without jsonschema, the rest of each test still runs."""
+    has_it = importlib.util.find_spec("jsonschema")
+    return request.getfixturevalue("validate") if has_it else lambda document: None

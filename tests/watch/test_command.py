@@ -151,10 +151,8 @@ def test_no_gpu_work_is_said_and_an_earlier_file_is_kept(watcher):
 
 
 def test_no_driver_is_said(watcher):
-    nothing = {"LD_LIBRARY_PATH": ""}
-    if watcher.unwatched(watcher.script(""), env=nothing).returncode == 0:
-        pytest.skip("this machine has a driver")
-    done = watcher.run(["sh", "-c", "exit 7"], env=nothing)
+    watcher.hide("libcuda.so.1")
+    done = watcher.run(["sh", "-c", "exit 7"])
     assert (done.status, "There is no driver" in done.stderr) == (7, True)
 
 
