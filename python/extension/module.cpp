@@ -111,26 +111,26 @@ PyObject* rank_count(PyObject* /*module*/, PyObject* /*nothing*/) {
 }
 
 PyObject* make_module() {
-  static auto functions =
-      std::to_array<PyMethodDef>({{"measure", measure, METH_O, nullptr},
-                                  {"attach", attach, METH_NOARGS, nullptr},
-                                  {"wrapper_of", wrapper_of, METH_O, nullptr},
-                                  {"call_as_a_wait", call_as_a_wait, METH_VARARGS, nullptr},
-                                  {"start_tally", start_tally, METH_NOARGS, nullptr},
-                                  {"take_tally", take_tally, METH_O, nullptr},
-                                  {"stack_of", stack_of, METH_VARARGS, nullptr},
-                                  {"start_watching", start_watching, METH_O, nullptr},
+  static auto functions = std::to_array<PyMethodDef>(
+      {{"measure", measure, METH_O, nullptr},
+       {"attach", attach, METH_NOARGS, nullptr},
+       {"wrapper_of", wrapper_of, METH_O, nullptr},
+       {"call_as_a_wait", call_as_a_wait, METH_VARARGS, nullptr},
+       {"start_tally", start_tally, METH_NOARGS, nullptr},
+       {"take_tally", take_tally, METH_O, nullptr},
+       {"stack_of", stack_of, METH_VARARGS, nullptr},
+       {"start_watching", start_watching, METH_O, nullptr},
        {"watched_so_far", watched_so_far, METH_O, nullptr},
        {"finish_watching", finish_watching, METH_O, nullptr},
        {"watched_summary", through_json<watched_summary>, METH_O, nullptr},
        {"count_gpus", gpu_count, METH_NOARGS, nullptr},
-                                  {"count_ranks", rank_count, METH_NOARGS, nullptr},
-                                  {"document", through_json<document>, METH_O, nullptr},
-                                  {"conclusions", through_json<conclusions>, METH_O, nullptr},
-                                  {"figure_text", through_json<figure_text>, METH_O, nullptr},
-                                  {"sweep_suffixes", through_json<sweep_suffixes>, METH_O, nullptr},
-                                  {"write", write, METH_VARARGS, nullptr},
-                                  {}});
+       {"count_ranks", rank_count, METH_NOARGS, nullptr},
+       {"document", through_json<document>, METH_O, nullptr},
+       {"conclusions", through_json<conclusions>, METH_O, nullptr},
+       {"figure_text", through_json<figure_text>, METH_O, nullptr},
+       {"sweep_suffixes", through_json<sweep_suffixes>, METH_O, nullptr},
+       {"write", write, METH_VARARGS, nullptr},
+       {}});
   static PyModuleDef definition{PyModuleDef_HEAD_INIT,
                                 "launchbench._native",
                                 nullptr,

@@ -11,7 +11,9 @@ from launchbench._record import Json, Record, document_of
 from launchbench._results import Comparison, Measurement, Result, Sweep
 from launchbench._watching import Watched
 
-Results: TypeAlias = "Measurement | Comparison | Watched | Iterable[Results] | Mapping[str, Results]"
+Results: TypeAlias = (
+    "Measurement | Comparison | Watched | Iterable[Results] | Mapping[str, Results]"
+)
 
 
 def save(results: Results, path: str | os.PathLike[str], *, anonymize: bool = False) -> None:

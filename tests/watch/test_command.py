@@ -142,7 +142,9 @@ def test_anonymize(watcher, validate):
 
 
 def test_no_gpu_work_is_said_and_an_earlier_file_is_kept(watcher):
-    watcher.out.write_text(text := '{"context": {"launchbench": 0}, "benchmarks": 0, "measurements": []}')
+    watcher.out.write_text(
+        text := '{"context": {"launchbench": 0}, "benchmarks": 0, "measurements": []}'
+    )
     done = watcher.run(["sh", "-c", "exit 7"])
     assert done.status == 7
     assert "no GPU work was seen, so no file was written" in done.stderr

@@ -38,8 +38,8 @@ void show(const std::string& text) {
 std::string heading_of(const Json& entry) {
   const Json& rank = entry.at("rank");
   return fmt::format("{} ({}process {}, GPU {}):", entry.at("program").get<std::string>(),
-                     rank.is_null() ? "" : fmt::format("rank {}, ", rank.dump()), entry.at("pid").dump(),
-                     entry.at("gpu").dump());
+                     rank.is_null() ? "" : fmt::format("rank {}, ", rank.dump()),
+                     entry.at("pid").dump(), entry.at("gpu").dump());
 }
 
 std::string named_line(const Json& entry) {

@@ -116,7 +116,8 @@ std::string ResultFiles::finish(const std::vector<watch::Entry>& entries,
   std::string names;
   for (const auto& [name, group] : by_file(entries)) {
     const Json whole = document(group, stopped_by);
-    if (write(name, whole, /*is_final=*/true)) names += fmt::format(" {}", quoted_for_a_shell(name));
+    if (write(name, whole, /*is_final=*/true))
+      names += fmt::format(" {}", quoted_for_a_shell(name));
     const Json& own = whole.at("context").at("launchbench");
     for (std::size_t i = 0; i < own.at("warnings").size(); ++i) {
       // That one is about the marks in tables that are not shown here.
