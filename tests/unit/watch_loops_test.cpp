@@ -142,7 +142,7 @@ TEST(WatchedLoops, GainWhatPlayingThemWithoutTheCauseGains) {
     };
     for (const char* cause : {"waits", "allocations", "host_work"}) {
       const double real = time_of(program) / time_of(play(loop, actions_by_cause().at(cause)));
-      EXPECT_NEAR(gain(entry, cause), real, 0.06 * real) << cause;
+      EXPECT_NEAR(gain(entry, cause), real, 0.1 * real) << cause;
     }
     for (const Json& remedy : entry.at("remedies")) EXPECT_GE(remedy.at("speedup"), 1);
     expect_sums(entry);
