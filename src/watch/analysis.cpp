@@ -9,12 +9,6 @@
 
 namespace launchbench::watch {
 
-// A chunk's calls are the largest thing in memory, so all processes' analyses take turns with one.
-struct Workspace {
-  std::mutex mutex;
-  std::vector<Call> calls;
-};
-
 namespace {
 
 // A crashed program may have left anything in its records.
@@ -24,18 +18,25 @@ bool is_plausible(const Record& record, Ns now) {
          record.end <= now + a_minute;
 }
 
-std::shared_ptr<Workspace> shared_workspace() {
-  static std::mutex mutex;
-  static std::weak_ptr<Workspace> in_use;
-  const std::scoped_lock lock(mutex);
-  std::shared_ptr<Workspace> workspace = in_use.lock();
-  if (!workspace) in_use = workspace = std::make_shared<Workspace>();
-  return workspace;
-}
-
 }  // namespace
 
 struct Analysis::State {
+  // A chunk's calls are the largest thing in memory, so all processes' analyses take turns with
+  // one.
+  struct Workspace {
+    std::mutex mutex;
+    std::vector<Call> calls;
+  };
+
+  static std::shared_ptr<Workspace> shared_workspace() {
+    static std::mutex mutex;
+    static std::weak_ptr<Workspace> in_use;
+    const std::scoped_lock lock(mutex);
+    std::shared_ptr<Workspace> workspace = in_use.lock();
+    if (!workspace) in_use = workspace = std::make_shared<Workspace>();
+    return workspace;
+  }
+
   struct Gpu {
     Timeline timeline;
     Findings findings;

@@ -63,6 +63,7 @@ std::vector<Findings::Step> Findings::steps_of_known_loops(std::span<const Call>
     }
   }
   std::vector<Step> steps;
+  steps.reserve(by_end.size());
   for (const auto& [end, step] : by_end) steps.push_back(step);
   return steps;
 }

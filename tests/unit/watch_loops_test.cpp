@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "watch_program.hpp"
+#include "unit/watch_program.hpp"
 
 namespace launchbench::made_up {
 namespace {

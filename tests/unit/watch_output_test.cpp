@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "watch_program.hpp"
+#include "unit/watch_program.hpp"
 
 namespace launchbench::made_up {
 namespace {

@@ -1,7 +1,7 @@
 // The model of the queues: streams, threads, a full queue, and samples that are wrong.
 #include <gtest/gtest.h>
 
-#include "watch_program.hpp"
+#include "unit/watch_program.hpp"
 
 namespace launchbench::made_up {
 namespace {

@@ -1,7 +1,7 @@
 // Which loop is taken for the step, and what is kept out of it.
 #include <gtest/gtest.h>
 
-#include "watch_program.hpp"
+#include "unit/watch_program.hpp"
 
 namespace launchbench::made_up {
 namespace {

@@ -139,7 +139,8 @@ Loop::Loop(Repeat repeat, std::span<const Call> calls, const Sites& sites)
       const recorder::Id stack = sites[call.site].first.stack;
       auto& [count, last] = seen[stack];
       if (std::exchange(last, &turn) == &turn) continue;
-      if (++count > 1 && 5 * count > turns.size()) usual_stacks_.insert(stack);
+      ++count;
+      if (count > 1 && 5 * count > turns.size()) usual_stacks_.insert(stack);
     }
   }
 }

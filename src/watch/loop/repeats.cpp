@@ -103,6 +103,7 @@ class Turns {
       return time;
     };
     std::vector<Ns> times;
+    times.reserve(turns.size());
     for (const Turn& turn : turns) times.push_back(in(turn, &RunningSums::time));
     return {.landmark = landmark,
             .turns = turns,

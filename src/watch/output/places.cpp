@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "watch/output/classes.hpp"
 
@@ -24,7 +25,7 @@ struct Group {
 template <class Key, class KeyOf, class SizeOf>
 std::vector<std::pair<Key, Group>> group_sites(const Totals& totals, std::span<const SiteId> ids,
                                                KeyOf key_of, SizeOf size_of, std::size_t most,
-                                               Key rest) {
+                                               const Key& rest) {
   std::map<Key, std::size_t> numbers;
   std::vector<std::pair<Key, Group>> groups;
   for (const SiteId id : ids) {
@@ -242,9 +243,9 @@ void add_stacks(const Totals& totals, Sites& sites, Json& entry) {
   for (const auto& [stack, group] :
        group_sites(totals, used_sites(totals, sites), stack_of, time_of, most_stacks, &others)) {
     Json indices = Json::array();
-    for (auto frame = stack->frames.rbegin(); frame != stack->frames.rend(); ++frame) {
-      const auto [place, is_new] = numbers.try_emplace(*frame, frames.size());
-      if (is_new) frames.push_back(describe(**frame));
+    for (const Location* frame : std::views::reverse(stack->frames)) {
+      const auto [place, is_new] = numbers.try_emplace(frame, frames.size());
+      if (is_new) frames.push_back(describe(*frame));
       indices.push_back(place->second);
     }
     stacks.push_back({{"frames", std::move(indices)},

@@ -183,7 +183,8 @@ class Remedies {
     const Json place = main_line([&](const Site& site, const SiteTotals& sum) {
       const bool is_host_copy =
           site.first.kind == Kind::copy && site.first.has(recorder::flag::host_memory);
-      return (cause == Cause::copies ? is_host_copy : site.is_collective) ? sum.device : 0;
+      const bool counts = cause == Cause::copies ? is_host_copy : site.is_collective;
+      return counts ? sum.device : 0;
     });
     if (place.is_null() || !diagnosis_.reaches(diagnosis_.account()[cause], 5)) return;
     add(cause, diagnosis_.speedup({cause}), fmt::format("{} at {}", advice, brief(place)),

@@ -18,7 +18,7 @@ std::string with_commas(double number) {
 
 std::string pace_sentence(const Json& entry, const Diagnosis& diagnosis) {
   const bool has_loop = !entry.at("steps").is_null();
-  const std::string time =
+  std::string time =
       has_loop
           ? fmt::format("After {} of start-up, {} took {} each.", time_text(entry.at("startup_ns")),
                         counted(entry.at("steps"), "step"), time_text(entry.at("pace_ns")))

@@ -31,7 +31,7 @@ void Observed::run(Call& work) {
 void Observed::find_cost_of_launch(Call& launch) {
   Ns& usual = usual_cost_.at(static_cast<std::size_t>(launch.kind));
   if (4 * launch.depth < queues_.limit()) {
-    if (launch.holds_host) usual += (std::min(launch.cost, 2 * usual + 1000) - usual) / 16;
+    if (launch.holds_host) usual += (std::min(launch.cost, (2 * usual) + 1000) - usual) / 16;
   } else if (launch.cost > 2 * usual) {
     launch.is_blocked = 8 * launch.depth > 5 * queues_.limit();
     launch.cost = usual;
