@@ -109,7 +109,9 @@ void add_seconds(CLI::App& app, const std::string& flag, Time& time, double leas
                  const char* help) {
   const auto set = [&time, flag, least](const std::string& text) {
     double seconds = 0;
-    if (!CLI::detail::lexical_cast(text, seconds) || !(seconds >= least && seconds <= 1e9)) {
+    const bool is_valid =
+        CLI::detail::lexical_cast(text, seconds) && seconds >= least && seconds <= 1e9;
+    if (!is_valid) {
       throw UsageError(
           fmt::format("{} takes a number of seconds, {} or more, not '{}'", flag, least, text));
     }

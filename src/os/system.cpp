@@ -36,7 +36,7 @@ std::optional<std::string> find_on_path(const std::string& command) {
   if (command.find('/') != std::string::npos) return command;
   std::istringstream folders(environment_variable("PATH").value_or("/bin:/usr/bin"));
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const auto path = std::filesystem::path(folder) / command;
+    std::string path = std::filesystem::path(folder) / command;
     if (access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;

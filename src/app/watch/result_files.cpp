@@ -16,7 +16,7 @@ namespace launchbench {
 namespace {
 
 std::string quoted_for_a_shell(const std::string& name) {
-  const std::string path = name.starts_with('-') ? "./" + name : name;
+  std::string path = name.starts_with('-') ? "./" + name : name;
   if (std::regex_match(path, std::regex("[-A-Za-z0-9_./+,=@:]+"))) return path;
   return fmt::format("'{}'", std::regex_replace(path, std::regex("'"), "'\\''"));
 }
@@ -34,8 +34,8 @@ ResultFiles::ResultFiles(const WatchOptions& options) : options_(options) {
   const Rank rank = rank_.value_or(Rank{});
   pattern_ = options.out.value_or(rank.size > 1 ? "launchbench-watch-{rank}.json"
                                                 : "launchbench-watch.json");
-  if (rank.size > 1 && !has_placeholder(pattern_, "rank") &&
-      !(rank.local_size == 1 && has_placeholder(pattern_, "host"))) {
+  const bool hosts_differ = rank.local_size == 1 && has_placeholder(pattern_, "host");
+  if (rank.size > 1 && !has_placeholder(pattern_, "rank") && !hosts_differ) {
     throw UsageError(fmt::format("{} ranks would write one file: put {{rank}} in -o", rank.size));
   }
   const std::string name = expand_output_name(pattern_, {}, rank.rank, began_);

@@ -29,7 +29,7 @@ bool is_static(const std::string& path) {
     return false;
   }
   file.seekg(static_cast<std::streamoff>(header.e_phoff));
-  for (int i = 0; i < header.e_phnum; ++i) {
+  for (std::size_t i = 0; i < header.e_phnum; ++i) {
     ElfW(Phdr) segment{};
     file.read(reinterpret_cast<char*>(&segment), sizeof segment);
     if (segment.p_type == PT_INTERP) return false;
