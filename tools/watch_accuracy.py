@@ -31,7 +31,8 @@ def stages(options: Options, scratch: str) -> list[Stage]:
     for name in PROGRAMS:
         chosen = {"PROGRAM": name, "NSYS": options.nsys if name in UNDER_NSYS else ""}
         timed.append(Group(name, "watching.accounts", paths | chosen | NO_TUNING))
-    timed.append(Group("overhead", "watching.overhead", paths))
+    recorder = Path(options.executable).resolve().with_name("launchbench-recorder.so")
+    timed.append(Group("overhead", "watching.overhead", paths | {"LD_PRELOAD": str(recorder)}))
     whole_runs = Stage([Group("whole_runs", "watching.whole_runs", paths)])
     return [whole_runs, *(Stage([group], is_timed=True) for group in timed)]
 

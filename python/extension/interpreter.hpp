@@ -105,7 +105,7 @@ PyObject* watched_so_far(PyObject* module, PyObject* watching);
 PyObject* finish_watching(PyObject* module, PyObject* watching);
 
 PyObject* start_tally(PyObject* module, PyObject* nothing);
-PyObject* take_tally(PyObject* module, PyObject* tally);
+PyObject* take_tally(PyObject* module, PyObject* capsule);
 PyObject* stack_of(PyObject* module, PyObject* arguments);
 PyObject* attach(PyObject* module, PyObject* nothing);
 PyObject* wrapper_of(PyObject* module, PyObject* address);

@@ -121,6 +121,7 @@ std::vector<int> python_threads(PyObject* request) {
   const WithGil gil;
   const Object ids = own(PyObject_CallMethod(request, "other_threads", nullptr));
   std::vector<int> threads;
+  threads.reserve(static_cast<std::size_t>(PyList_Size(ids.get())));
   for (Py_ssize_t i = 0; i < PyList_Size(ids.get()); ++i) {
     threads.push_back(static_cast<int>(PyLong_AsLong(PyList_GetItem(ids.get(), i))));
   }

@@ -84,6 +84,7 @@ InContext::InContext(const Context& context) : has_changed_(context != earlier_)
   if (has_changed_) context.make_current();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has found the driver's function
 InContext::~InContext() {
   if (has_changed_) set_current(earlier_.handle());
 }

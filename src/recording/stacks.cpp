@@ -74,17 +74,21 @@ void Stacks::name_native_frames(std::span<const recorder::Id> ids) {
     const bool is_own = is_own_file(path) && !is_launchbenchs(path);
     for (const auto& [address, levels] : look_up_symbols(path, addresses, is_own)) {
       for (const Symbol& symbol : levels) {
-        // A static runtime's inner functions have no names.
-        const bool is_users = is_own && !symbol.function.empty() &&
-                              !is_library_function(symbol.function) &&
-                              (symbol.file.empty() || is_own_file(symbol.file));
-        native_[{file, address}].push_back(
-            keep({symbol.file.empty() ? path : symbol.file, symbol.line,
-                  symbol.function.empty() ? fmt::format("{:#x}", address) : symbol.function,
-                  is_users, true}));
+        native_[{file, address}].push_back(locate(symbol, path, address, is_own));
       }
     }
   }
+}
+
+const Location* Stacks::locate(const Symbol& symbol, const std::string& path, std::uint64_t address,
+                               bool is_own) {
+  // A static runtime's inner functions have no names.
+  const bool is_users = is_own && !symbol.function.empty() &&
+                        !is_library_function(symbol.function) &&
+                        (symbol.file.empty() || is_own_file(symbol.file));
+  return keep({symbol.file.empty() ? path : symbol.file, symbol.line,
+               symbol.function.empty() ? fmt::format("{:#x}", address) : symbol.function, is_users,
+               true});
 }
 
 Stack Stacks::build(recorder::Id id) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "recording/reader.hpp"
+#include "recording/symbols.hpp"
 
 namespace launchbench {
 
@@ -57,6 +58,8 @@ class Stacks {
   const Location* keep(Location location);
   bool is_own_file(const std::string& file);
   void name_native_frames(std::span<const recorder::Id> ids);
+  const Location* locate(const Symbol& symbol, const std::string& path, std::uint64_t address,
+                         bool is_own);
   Stack build(recorder::Id id);
 
   Log log_;

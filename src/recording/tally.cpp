@@ -7,10 +7,8 @@ namespace launchbench {
 void Tally::add(const std::vector<Record>& records) {
   for (const Record& record : records) {
     if (record.kind >= Kind::sample) continue;
-    const auto detail = record.kind == Kind::wait_outside
-                            ? static_cast<recorder::Id>(record.subject)
-                        : is_query(record.kind) ? record.shape
-                                                : 0;
+    recorder::Id detail = is_query(record.kind) ? record.shape : 0;
+    if (record.kind == Kind::wait_outside) detail = static_cast<recorder::Id>(record.subject);
     const Key key{record.stack, record.thread, record.call, record.flags, detail};
     ++groups_.try_emplace(key, Group{record, 0}).first->second.count;
   }

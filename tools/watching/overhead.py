@@ -1,8 +1,9 @@
 """What watching adds to a loop, in alternating pairs within one process."""
 
+import ctypes
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
 import torch
@@ -15,6 +16,7 @@ from watching.processes import loops_of
 from workloads import Work, resnet_step
 
 BLOCK_SECONDS = 0.03
+SETTLING_SECONDS = 0.5
 
 
 def steps_of(program: str, steps: int) -> Work:
@@ -50,15 +52,36 @@ def readings_under(
     return readings
 
 
+@contextmanager
+def recording_paused() -> Iterator[None]:
+    """Through the preloaded recorder's Api (src/recorder/api.hpp), whose fifth member is `want`."""
+    find_api = ctypes.CDLL(None).launchbench_recorder_1
+    find_api.restype = ctypes.POINTER(ctypes.c_void_p)
+    want, calls = ctypes.CFUNCTYPE(None, ctypes.c_uint8, ctypes.c_bool)(find_api()[4]), 0
+    want(calls, False)
+    try:
+        yield
+    finally:
+        want(calls, True)
+
+
 def watch(step: Work, most: float, options: Options) -> Iterator[Score]:
+    """Each kind of launch is sampled as soon as it is seen, so a run's beginning costs more."""
+
+    def score(truth: str, readings: list[tuple[float, float]], is_held: bool) -> Score:
+        added = added_share(readings)
+        answer = f"{added.text('+.1%')} in {len(readings)} pairs"
+        return Score(truth, answer, added.value <= most if is_held else None)
+
     with launchbench.watch() as watched:
-        step()
+        loop_ns(step, calls_in(SETTLING_SECONDS, step))
+        paused = readings_under(recording_paused, step, options.seconds)
     if not watched.entries:
         raise RuntimeError(str(watched))
-    readings = readings_under(launchbench.watch, step, options.seconds)
-    added = added_share(readings)
-    answer = f"{added.text('+.1%')} in {len(readings)} pairs"
-    yield Score(f"at most {most:+.0%}", answer, added.value <= most)
+    yield score(f"at most {most:+.0%}", [(off, on) for on, off in paused], True)
+    yield score(
+        "at the beginning", readings_under(launchbench.watch, step, options.seconds / 8), False
+    )
 
 
 def profiler(step: Work, options: Options) -> Iterator[Score]:
