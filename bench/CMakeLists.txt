@@ -3,6 +3,7 @@ file(GLOB_RECURSE catalogue CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DI
 list(FILTER catalogue EXCLUDE REGEX "^nested/")
 # A file's headers are most of its build. One unit for each language is quicker where cores are few,
 # but it merges the kernels' modules and reorders the rows, so that program is not for measuring.
+# CI builds it so. A file that registers measurements therefore can't define anything for others.
 if(DEFINED ENV{LAUNCHBENCH_UNITE_CATALOGUE})
   launchbench_unite_catalogue(catalogue)
 endif()
