@@ -43,6 +43,7 @@ def test_watching_the_training_script(follow, folders, launchbench):
     pytest.importorskip("torch")
     assert re.search(r"\d\. Remove the wait at train.py:\d+", follow("-o build/before.json"))
     follow("-o build/after.json")
+    assert "waits, by line" in follow("launchplot compare")
     before, after = (
         launchbench.read(folders[1] / name)["watch/step"]["metrics"]
         for name in ("before.json", "after.json")
