@@ -173,8 +173,10 @@ void SampledCall::finish_slowly(bool has_succeeded) const {
   const std::uint32_t taken = ++state.taken_on[record_.gpu];
   if (taken == 4 || taken == 16 || taken == 64)
     time_chains(state, *gates_, stream_, record_, taken == 4);
-  process.shared().cost_ns +=
-      static_cast<Word>(process.now() - shut_at_ - (record_.end - record_.begin));
+  // Any longer, and a full queue blocked the gate's launches, as it would have the program's next.
+  constexpr std::int64_t dearest_ns = 40'000;
+  const std::int64_t took = process.now() - shut_at_ - (record_.end - record_.begin);
+  process.shared().cost_ns += static_cast<Word>(std::min(took, dearest_ns));
 }
 
 void sample_afresh() {
