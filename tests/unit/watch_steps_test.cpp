@@ -64,6 +64,18 @@ TEST(WatchedSteps, AreFoundAfterAChunkThatHeldOnlyTheirLayers) {
   EXPECT_GE(entry["steps"], 95);
 }
 
+TEST(WatchedSteps, OfOneRepeatedKernelAreNotTheTurnsBetweenTwoLogs) {
+  Program program;
+  for (int step = 1; step <= 200; ++step) {
+    program.pause(program.line(8), 5 * ms);
+    for (int i = 0; i < 36; ++i) program.launch(program.line(9), 10 * us, 100 * us);
+    if (step % 50 == 0) program.read_back(program.line(11));
+  }
+  const Json entry = program.entry();
+  EXPECT_EQ(entry["step_launches"], 36);
+  EXPECT_GE(entry["steps"], 195);
+}
+
 TEST(WatchedSteps, KeepALogAndACheckpointInTheLoop) {
   Program program;
   for (int step = 0; step < 100; ++step) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <regex>
 #include <set>
+#include <utility>
 
 namespace launchbench::watch {
 namespace {
@@ -112,7 +113,11 @@ class Choice {
       return false;
     const bool is_large = inner.work >= work_in_a_step || inner.usual_time >= time_in_a_step;
     if (share(inner, outer) < (is_large ? 0.5 : 0.8)) return false;
-    return inner.meets_the_host ||
+    // Many long turns that each begin with the host's own work are steps, whatever lies between.
+    const bool follows_host_work = inner.landmark.after_a_pause &&
+                                   inner.usual_time >= time_in_a_step &&
+                                   std::cmp_greater_equal(outer.work / inner.work, few_turns);
+    return inner.meets_the_host || follows_host_work ||
            stacks_in(inner) >= (outer.turns.size() < few_turns ? 2 : stacks_in_a_step);
   }
 
