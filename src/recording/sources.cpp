@@ -63,9 +63,9 @@ bool is_installed(const std::string& file) {
     std::error_code error;
     const bool is_standard_library = name.starts_with("python3") && exists(folder / "os.py", error);
     if (name == "site-packages" || name == "dist-packages" || is_standard_library ||
-        begins_with_any(
-            name, {"<frozen ", "<eval_with_key>", "torchinductor_", "libcudart.", "libcublas",
-                   "libcudnn", "libcufft", "libcusolver", "libcusparse", "libcurand", "libnccl"})) {
+        begins_with_any(name, {"<frozen ", "<shim>", "<eval_with_key>", "torchinductor_",
+                               "libcudart.", "libcublas", "libcudnn", "libcufft", "libcusolver",
+                               "libcusparse", "libcurand", "libnccl"})) {
       return true;
     }
   }

@@ -16,6 +16,7 @@ TEST(Sources, InstalledPackagesAreToldFromTheUsersFiles) {
   EXPECT_TRUE(is_installed("/home/a/env/lib/python3.12/site-packages/torch/optim/sgd.py"));
   EXPECT_TRUE(is_installed("/usr/lib/python3.12/json/__init__.py"));
   EXPECT_TRUE(is_installed("<frozen runpy>"));
+  EXPECT_TRUE(is_installed("<shim>"));  // Python 3.12's own frame
   EXPECT_FALSE(is_installed(folder / "train.py"));
   EXPECT_FALSE(is_installed(folder / "models/net.py"));
   EXPECT_FALSE(is_installed("<stdin>"));
