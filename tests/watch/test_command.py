@@ -148,7 +148,8 @@ def test_no_gpu_work_is_said_and_an_earlier_file_is_kept(watcher):
     done = watcher.run(["sh", "-c", "exit 7"])
     assert done.status == 7
     assert "no GPU work was seen, so no file was written" in done.stderr
-    assert "no driver" not in done.stderr
+    assert done.stderr.endswith("was written\n")  # Its own failure explains enough.
+    assert "environment cleared" in watcher.run(["true"]).stderr
     assert (watcher.files(), watcher.out.read_text()) == (["out.json"], text)
 
 

@@ -96,7 +96,7 @@ void watch_and_report(const WatchOptions& options, WatchedProgram& program, List
   const std::vector<watch::Entry> entries = processes.finish();
   if (entries.empty()) {
     const bool has_a_window = options.length || options.skip.count() > 0;
-    say(unwatchable.explain_no_work(processes.count() > 0, has_a_window));
+    say(unwatchable.explain_no_work(processes.count() > 0, has_a_window, program.has_failed()));
     return;
   }
   // The files come first: standard error may be a pipe that nobody reads.

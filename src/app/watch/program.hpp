@@ -26,6 +26,7 @@ class WatchedProgram {
 
   // It is reaped only by exit_status, so its id can't pass to another process before.
   [[nodiscard]] bool has_ended() const { return ending().si_pid != 0; }
+  [[nodiscard]] bool has_failed() const { return ending().si_status != 0; }
   // Whether it ended within about that time.
   [[nodiscard]] bool wait(std::chrono::nanoseconds patience) const;
   // Or 0.

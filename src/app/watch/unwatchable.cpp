@@ -96,14 +96,15 @@ void Unwatchable::look_among_descendants() {
   }
 }
 
-std::string Unwatchable::explain_no_work(bool any_reached_the_driver, bool has_a_window) const {
+std::string Unwatchable::explain_no_work(bool any_reached_the_driver, bool has_a_window,
+                                         bool has_failed) const {
   std::string text = "no GPU work was seen";
   if (has_a_window) text += " in the time that --skip and --for allow";
   text += ", so no file was written";
   if (any_reached_the_driver) return text;
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     text += ". There is no driver: the NVIDIA driver's libcuda.so.1 was not found";
-  } else if (!has_found_one_) {
+  } else if (!has_found_one_ && !has_failed) {
     text +=
         ". If there was some, it came from a program that can't be watched: one that is "
         "statically linked or setuid, or that was started with its environment cleared";

@@ -14,7 +14,8 @@ class Unwatchable {
 
   // For those that have loaded the driver and not the recorder. It looks less often as time passes.
   void look_among_descendants();
-  [[nodiscard]] std::string explain_no_work(bool any_reached_the_driver, bool has_a_window) const;
+  [[nodiscard]] std::string explain_no_work(bool any_reached_the_driver, bool has_a_window,
+                                            bool has_failed) const;
 
  private:
   void tell(const std::string& program, const std::string& cause);
