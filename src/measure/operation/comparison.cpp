@@ -119,11 +119,10 @@ class Comparison {
     const Metric* b = turns_.b.find("pace");
     if (a == nullptr) return false;
     const double gain = summarise(*a).value - summarise(*b).value;
-    std::vector<double> slowing;
-    for (const auto& halves : (gain > 0 ? b : a)->repetitions) {
-      slowing.push_back(halves.back() - halves.front());
-    }
-    return mean(slowing) > std::abs(gain) / 3;
+    const auto& turns = (gain > 0 ? b : a)->repetitions;
+    double slowing = 0;
+    for (const auto& halves : turns) slowing += halves.back() - halves.front();
+    return slowing / static_cast<double>(turns.size()) > std::abs(gain) / 3;
   }
 
   [[nodiscard]] Readings ratios_of_turns() const {

@@ -121,10 +121,11 @@ std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
   const int known_streams = subject.streams.others();
   const auto begin = Clock::now();
   const auto deadline = begin + (2 * planned) + 1s;
+  const auto is_overdue = [&] { return may_be_cut && Clock::now() > deadline; };
   const auto run = [&](std::int64_t calls, std::int64_t least) {
     std::int64_t done = 0;
-    while (done < calls && !(may_be_cut && done >= least && Clock::now() > deadline &&
-                             done % behaviour.cycle == 0)) {
+    while (done < calls) {
+      if (done >= least && done % behaviour.cycle == 0 && is_overdue()) break;
       subject.meter.stop().check();
       const std::int64_t count = std::min<std::int64_t>(calls - done, batch);
       recorded.call(static_cast<int>(count));
@@ -135,8 +136,7 @@ std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
   };
   const std::int64_t lead_in = run(plan.lead_in, 1);
   std::vector<std::int64_t> made;
-  while (std::ssize(made) < plan.blocks &&
-         !(may_be_cut && made.size() >= 2 && Clock::now() > deadline)) {
+  while (std::ssize(made) < plan.blocks && (made.size() < 2 || !is_overdue())) {
     made.push_back(run(plan.calls, 8));
   }
   subject.streams.poll(subject.meter.stop());
