@@ -23,6 +23,12 @@ bool is_launchbenchs(const std::string& file) {
          path.filename().string().starts_with('_');
 }
 
+// A dataclass's methods, and a named tuple's constructor.
+bool is_generated(const Location& frame) {
+  return frame.file == "<string>" &&
+         (frame.function.starts_with("__") || frame.function == "<lambda>");
+}
+
 bool begins_a_backward_pass(const Location* frame) {
   return has(frame->file, "torch/autograd/") &&
          (frame->function == "backward" || frame->function == "grad");
@@ -109,8 +115,7 @@ Stack Stacks::build(recorder::Id id) {
   for (auto frame = backward.base(); frame != stack.frames.end(); ++frame) {
     if (!(*frame)->is_own || (frame != begin && is_a_kernels_host_side(**frame, *frame[-1])))
       continue;
-    // A dataclass's or a named tuple's generated code, unless the program itself came by -c.
-    if ((*frame)->file == "<string>" && stack.frames.back()->file != "<string>") continue;
+    if (is_generated(**frame) && stack.frames.back()->file != "<string>") continue;  // not by -c
     stack.own_index = static_cast<std::size_t>(frame - begin);
     break;
   }
