@@ -96,14 +96,17 @@ class Measurement(Result):
     speedup_at_most: float | None  # If the host were never late. None if it queues nothing.
 
     def _sentences(self) -> list[str]:
-        others = [("as a graph", self.as_graph), ("with an empty L2 cache", self.device_cold)]
+        others = [
+            ("That would be about {} as a graph.", self.as_graph),
+            ("With an empty L2 cache, the device takes about {}.", self.device_cold),
+        ]
         return [
             f"In a loop, a call takes {self.pace}.",
             f"A call takes the host {self.call}.",
             f"Its work takes the device {self.device}.",
             *(
-                f"That would be about {_text(figure.value, 'ns')} {how}."
-                for how, figure in others
+                sentence.format(_text(figure.value, "ns"))
+                for sentence, figure in others
                 if figure and abs(figure.value - self.device.value) > self.device.value / 100
             ),
             f"On an idle device, it is complete after {self.complete}.",

@@ -51,7 +51,8 @@ std::string word_warning(const Json& warning) {
                                 figures.value("reasons", ""))},
       {"busy_host",
        fmt::format("The host is busy: a thread that wanted a whole CPU got {:.0f}% of one. Every "
-                   "timing that depends on the host is marked ~. Stop the other work, or reserve "
+                   "timing that depends on the host may be too long (~ in tables). Stop the other "
+                   "work, or reserve "
                    "CPUs for this process.",
                    100 * figures.value("cpu_share", 0.0))},
       {"one_cpu",
