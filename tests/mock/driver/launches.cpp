@@ -56,6 +56,11 @@ void launch(CUfunction function, unsigned grid, unsigned /*y*/, unsigned /*z*/, 
   require(grid > 0 && block > 0 && block <= 1024);
   load_in(*reinterpret_cast<Kernel*>(function), *stream.context);
   submit(stream, std::move(operation));
+  // For a thread that loses its CPU inside a launch.
+  if (reinterpret_cast<Kernel*>(function)->name == "held_up") {
+    const Time end = now() + 50'000'000;
+    wait_until([&] { return now() >= end; }, end);
+  }
   if (is_blocking && !stream.capture) synchronize(stream);
 }
 

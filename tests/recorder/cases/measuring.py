@@ -148,3 +148,16 @@ def test_work_in_a_stream_that_the_warm_up_did_not_see_counts_for_the_pace():
 
     # Of 80 calls, the loop has the 17th to the 48th.
     assert launchbench.measure(step, calls=80).pace.value >= 5e7 / 32
+
+
+def test_a_host_that_is_held_up_inside_a_launch_adds_nothing_to_the_devices_time():
+    names = itertools.cycle(["held_up", "kernel"])
+    cuda.launch(name="held_up")
+
+    def step():
+        cuda.launch(0)
+        is_behind_a_gate = not cuda.query()
+        cuda.launch(100_000, name=next(names) if is_behind_a_gate else "kernel")
+        cuda.synchronize()
+
+    assert launchbench.measure(step, calls=12).device.high < 200_000
