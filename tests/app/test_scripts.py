@@ -179,6 +179,8 @@ def test_run_hands_watch_its_arguments_and_returns_its_status(run_script, tmp_pa
 
 
 def test_install_makes_the_package_importable_and_the_commands_work(tmp_path, folders, set_up):
+    if not (folders[1] / "python").exists():
+        pytest.skip("this build has no Python package")
     build, venv = tmp_path / "build", tmp_path / "my venv"
     stand_in(build / "launchplot", "echo plotted")
     for name in ("launchbench", "python"):
