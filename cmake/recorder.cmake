@@ -5,9 +5,9 @@ set(recorder_folder ${CMAKE_CURRENT_LIST_DIR}/../src/recorder)
 cmake_path(NORMAL_PATH recorder_folder)
 file(GLOB_RECURSE recorder_core CONFIGURE_DEPENDS ${recorder_folder}/*.cpp)
 file(GLOB recorder_preload CONFIGURE_DEPENDS ${recorder_folder}/preload/*.cpp)
+add_library(launchbench_recorder MODULE ${recorder_core})
 list(REMOVE_ITEM recorder_core ${recorder_preload})
 add_library(launchbench_recorder_core OBJECT ${recorder_core})
-add_library(launchbench_recorder MODULE ${recorder_preload} $<TARGET_OBJECTS:launchbench_recorder_core>)
 
 foreach(target launchbench_recorder_core launchbench_recorder)
   # As one unit, so that a call's whole path can be inlined.
@@ -23,6 +23,8 @@ foreach(target launchbench_recorder_core launchbench_recorder)
 endforeach()
 set_target_properties(launchbench_recorder PROPERTIES PREFIX "" OUTPUT_NAME launchbench-recorder
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} SKIP_BUILD_RPATH ON INSTALL_RPATH_USE_LINK_PATH OFF)
+# It is there from a process's start, so its threads' variables can be found without a call.
+target_compile_options(launchbench_recorder PRIVATE -ftls-model=initial-exec)
 # Everything is bound as it loads, since its dlsym may be called before anything else is ready.
 target_link_options(launchbench_recorder PRIVATE -nodefaultlibs -fno-sanitize=all LINKER:--no-undefined LINKER:-z,now)
 target_link_libraries(launchbench_recorder PRIVATE c dl pthread gcc)

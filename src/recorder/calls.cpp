@@ -46,11 +46,10 @@ namespace {
   Word& known = thread.streams[mix(0, as_word(stream)) % thread.streams.size()];
   const bool is_new = !is_default && (known & ~Word{1}) != as_word(stream);
   // A new stream's capture may have begun before the recorder was there to count it.
-  if ((is_new || process.open_captures.load(std::memory_order_relaxed) > 0) &&
-      is_capturing(stream)) {
-    return flag::captured;
+  if (is_new || process.open_captures.load(std::memory_order_relaxed) > 0) [[unlikely]] {
+    if (is_capturing(stream)) return flag::captured;
   }
-  if (is_new) {
+  if (is_new) [[unlikely]] {
     unsigned flags = CU_STREAM_NON_BLOCKING;
     driver.stream_flags(stream, &flags);
     known = as_word(stream) + ((flags & CU_STREAM_NON_BLOCKING) == 0 ? 1 : 0);
@@ -63,7 +62,7 @@ namespace {
   CUcontext context = nullptr;
   driver.current_context(&context);
   const std::uint32_t destructions = process.destructions.load(std::memory_order_relaxed);
-  if (context != thread.context || destructions != thread.destructions) {
+  if (context != thread.context || destructions != thread.destructions) [[unlikely]] {
     thread.context = context;
     thread.destructions = destructions;
     thread.streams = {};
@@ -110,9 +109,10 @@ namespace {
   record.shape = static_cast<std::uint32_t>(hash) | 4U;  // which no chain's shape has
   thread.last_launch = own;
   if (!is_launch(call.kind)) return;
-  if (process.launcher.load(std::memory_order_relaxed) != &thread) process.launcher = &thread;
-  if (process.lead.load(std::memory_order_relaxed) != &thread &&
-      !record.has(flag::borrowed_stack)) {
+  if (process.launcher.load(std::memory_order_relaxed) != &thread) [[unlikely]]
+    process.launcher = &thread;
+  if (process.lead.load(std::memory_order_relaxed) != &thread && !record.has(flag::borrowed_stack))
+      [[unlikely]] {
     process.lead = &thread;
   }
 }
@@ -126,58 +126,65 @@ namespace {
   if (call.kind == Kind::unknown) record.subject = intern_text(slot.name);
   locate(thread, stream, record);
   if (!record.has(flag::captured)) record.set(flags_of(call, arguments, record));
-  if (process.wants(Feature::stacks)) take_stack(thread, record);
+  if (process.wants(Feature::stacks)) [[likely]]
+    take_stack(thread, call.kind, record);
   if (is_work(call.kind)) name_shape(thread, call, arguments, record);
   return record;
 }
 
 [[gnu::always_inline]] inline CUresult record_as(const Call& row, const Slot& slot,
                                                  const Arguments& arguments) {
-  Thread* thread = this_thread();
-  if (thread == nullptr) return slot.forward(arguments);
-  const TickClock& clock = process.shared().clock;
+  // The driver, or a profiler inside it, may make calls of its own.
+  Thread* thread = own_variables.unrecorded_depth == 0 ? this_thread() : nullptr;
+  const Unrecorded unrecorded;
+  if (thread == nullptr) [[unlikely]]
+    return slot.forward(arguments);
+  const TickClock& clock = process.clock;
   constexpr unsigned timed_one_in = 128;
-  const bool is_timed =
-      thread->ring->written.load(std::memory_order_relaxed) % timed_one_in == thread->timed_place;
-  const std::int64_t entered = is_timed ? clock.now() : 0;
+  const bool is_timed = thread->written % timed_one_in == thread->timed_place;
+  std::int64_t entered = 0;
+  if (is_timed) [[unlikely]]
+    entered = clock.now();
   thread->is_in_call.store(true, std::memory_order_relaxed);
   CUstream stream = stream_of(row, slot, arguments);
   Record record = describe(*thread, row, slot, arguments, stream);
-  if (is_timed) {
+  if (is_timed) [[unlikely]] {
     // One in which the thread lost its CPU would count 128 times.
     const std::int64_t took = std::min<std::int64_t>(clock.now() - entered, 5000);
-    // What follows the driver's call, and the wrapper itself, take about half as long again.
-    process.shared().cost_ns += static_cast<Word>(took) * timed_one_in * 3 / 2;
+    // What follows the driver's call, and the wrapper itself, take about a quarter as long.
+    process.shared().cost_ns += static_cast<Word>(took) * timed_one_in * 5 / 4;
     thread->timed_place = (thread->timed_place + timed_one_in - 1) % timed_one_in;
   }
 
-  // Reading the clock twice is a third of what a launch's record costs.
-  const bool needs_end = !is_launch(row.kind) || process.wants(Feature::samples);
-  const bool needs_begin =
-      needs_end || process.wants(Feature::times) || record.has(flag::borrowed_stack);
-  const auto call = [&] {
+  const auto call = [&](bool needs_begin, bool needs_end) {
     record.begin =
         needs_begin ? clock.now() : thread->last_call_end.load(std::memory_order_relaxed);
     const CUresult result = slot.forward(arguments);
     record.end = needs_end ? clock.now() : record.begin;
     return result;
   };
+  // Reading the clock twice is a third of what a launch's record costs.
+  const auto call_sparingly = [&] {
+    const bool needs_end = !is_launch(row.kind) || process.wants(Feature::samples);
+    return call(needs_end || process.wants(Feature::times) || record.has(flag::borrowed_stack),
+                needs_end);
+  };
   CUresult result = CUDA_SUCCESS;
-  if (process.is_holding.load(std::memory_order_relaxed)) {
+  if (process.is_holding.load(std::memory_order_relaxed)) [[unlikely]] {
     const HeldCall held(record, stream);
-    result = call();
-  } else if (is_work(row.kind) && process.takes_samples()) {
-    const SampledCall sampled(*thread, record, stream);
-    result = call();
-    sampled.finish(result == CUDA_SUCCESS);
+    result = call_sparingly();
+  } else if (!is_work(row.kind) || !process.takes_samples()) [[unlikely]] {
+    result = call_sparingly();
   } else {
-    result = call();
+    const SampledCall sampled(*thread, record, stream);
+    result = call(true, true);
+    sampled.finish(result == CUDA_SUCCESS);
   }
 
   bool is_news = true;
   if (is_query(row.kind)) {
     is_news = follow_poll(*thread, record, result);
-  } else if (thread->poll.count != 0) {
+  } else if (thread->poll.count != 0) [[unlikely]] {
     thread->poll = {};
   }
   if (is_launch(row.kind)) {
@@ -185,29 +192,33 @@ namespace {
   } else {
     join_with_earlier_wait(*thread, record);
   }
-  if (is_news && result == CUDA_SUCCESS) thread->write(record);
+  if (is_news && result == CUDA_SUCCESS) [[likely]]
+    thread->write(record);
   thread->last_call_end.store(record.end, std::memory_order_relaxed);
   thread->is_in_call.store(false, std::memory_order_relaxed);
   return result;
 }
 
 // Most calls are launches, and each gets a copy of the above with only the branches that it takes.
+// A framework's work between two launches pushes this code out of the CPU's first caches, so every
+// jump and every further page shows. Hence it is one straight piece.
 template <Form form>
-[[gnu::noinline]] CUresult record_launch(const Slot& slot, const Arguments& arguments) {
+[[gnu::noinline, gnu::hot, gnu::flatten]] CUresult record_launch(const Slot& slot,
+                                                                 const Arguments& arguments) {
   static constexpr Call row = *std::ranges::find(table, form, &Call::form);
   return record_as(row, slot, arguments);
 }
 
-[[gnu::noinline]] CUresult record_other(const Slot& slot, const Arguments& arguments) {
+[[gnu::noinline, gnu::hot]] CUresult record_other(const Slot& slot, const Arguments& arguments) {
   return record_as(table[slot.call], slot, arguments);
 }
 
 }  // namespace
 
 CUresult record_call(const Slot& slot, const Arguments& arguments) {
-  const Form form = table[slot.call].form;
-  if (form == Form::launch) return record_launch<Form::launch>(slot, arguments);
-  if (form == Form::launch_ex) return record_launch<Form::launch_ex>(slot, arguments);
+  if (slot.form == Form::launch) [[likely]]
+    return record_launch<Form::launch>(slot, arguments);
+  if (slot.form == Form::launch_ex) return record_launch<Form::launch_ex>(slot, arguments);
   return record_other(slot, arguments);
 }
 

@@ -45,7 +45,7 @@ bool is_asleep(pid_t tid) {
   return name_end != nullptr && (name_end[2] == 'S' || name_end[2] == 'D');
 }
 
-void sample_pause(const Thread& own, std::int64_t since) {
+void sample_pause(Thread& own, std::int64_t since) {
   const Thread* lead = process.lead;
   const Thread* launcher = process.launcher;
   const std::int64_t now = process.now();
@@ -82,7 +82,7 @@ void* run_monitor(void* argument) {
     random = mix(random, 1);
     usleep(static_cast<useconds_t>(600 + (random % 700)));
     if (process.is_holding) open_if_forgotten();
-    if (const Thread* own = process.wants(Feature::samples) ? this_thread() : nullptr) {
+    if (Thread* own = process.wants(Feature::samples) ? this_thread() : nullptr) {
       collect_samples(*own);
       sample_pause(*own, last);
       if (has_lost_its_watcher()) stop_for_the_watcher();
@@ -118,7 +118,7 @@ void wake_monitor() {
 
 void collect_samples_now() {
   if (process.memory == nullptr || !process.wants(Feature::samples)) return;
-  if (const Thread* own = this_thread()) collect_samples(*own);
+  if (Thread* own = this_thread()) collect_samples(*own);
 }
 
 void stop_for_the_watcher() {

@@ -17,7 +17,9 @@ std::atomic<int> launchbench_is_recording;
 
 namespace launchbench::recorder {
 
-Process process;
+// Another library's constructor may call the driver before any of ours could run.
+constinit Process process{};
+constinit thread_local ThreadLocal own_variables;
 
 namespace {
 
@@ -25,7 +27,6 @@ using Threads = std::array<Thread, std::tuple_size_v<decltype(Shared::rings)>>;
 
 Mapped<Threads> all_threads;
 std::atomic<MappedBase*> last_mapped;
-thread_local Thread* own_thread;
 pthread_key_t thread_end;
 pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 bool has_tried_to_open = false;
@@ -79,7 +80,7 @@ int queue_limit() {
 
 void fill_header(Shared& shared) {
   shared.version = Shared::this_version;
-  shared.clock = calibrate_ticks();
+  process.clock = shared.clock = calibrate_ticks();
   shared.rank = rank_of_process();
   shared.queue_limit = queue_limit();
   if (find_python() == PythonSupport::unknown) shared.troubles |= trouble::unknown_python;
@@ -90,7 +91,7 @@ void fill_header(Shared& shared) {
 // A child has none of its parent's threads or readers. If it is watched, it gets memory of its own.
 void start_afresh() {
   MappedBase::forget_all();
-  own_thread = nullptr;
+  own_variables.thread = nullptr;
   pthread_setspecific(thread_end, nullptr);
   pthread_mutex_init(&opening, nullptr);
   has_tried_to_open = false;
@@ -105,7 +106,7 @@ void start_afresh() {
 }
 
 void give_back(void* thread) {
-  own_thread = nullptr;
+  own_variables.thread = nullptr;
   static_cast<Thread*>(thread)->python_state = 0;
   static_cast<Thread*>(thread)->is_taken = false;
 }
@@ -121,29 +122,12 @@ void introduce(Thread& thread, Ring& ring) {
   thread.tid = info.tid;
   thread.id = intern(&info, sizeof info);
   thread.ring = &ring;
+  thread.written = ring.written;
   thread.is_autograds = strncmp(info.name.data(), "pt_autograd", 11) == 0;
   thread.context = nullptr;
   thread.waiting_copy = thread.borrowed = 0;
   thread.poll = {};
   thread.random = static_cast<Word>(info.tid);
-}
-
-Thread* take_a_ring() {
-  Shared* shared = open_shared();
-  Threads* threads = all_threads.get();
-  if (shared == nullptr || threads == nullptr) return nullptr;
-  for (std::uint32_t i = 0; i < threads->size(); ++i) {
-    Thread& thread = (*threads)[i];
-    if (thread.is_taken.load(std::memory_order_relaxed) || thread.is_taken.exchange(true)) continue;
-    introduce(thread, shared->rings[i]);
-    for (std::uint32_t used = 0; used <= i;) shared->rings_used.compare_exchange_weak(used, i + 1);
-    pthread_setspecific(thread_end, &thread);
-    own_thread = &thread;
-    if (process.wants(Feature::samples)) wake_monitor();
-    return &thread;
-  }
-  ++shared->calls_without_a_ring;
-  return nullptr;
 }
 
 }  // namespace
@@ -156,11 +140,16 @@ void* map_zeros(std::size_t bytes) {
   return memory;
 }
 
-void* MappedBase::map(std::size_t bytes) {
-  void* mine = map_zeros(bytes);
-  if (mine == nullptr) return nullptr;
+void* MappedBase::map(std::size_t bytes, Pages pages) {
+  const Word alignment = pages == Pages::huge ? 2U << 20U : 1;
+  const auto round_up = [&](Word value) { return (value + alignment - 1) / alignment * alignment; };
+  const std::size_t room = round_up(bytes) + alignment - 1;
+  void* mapped = map_zeros(room);
+  if (mapped == nullptr) return nullptr;
+  void* mine = as_pointer<void>(round_up(as_word(mapped)));
+  if (pages == Pages::huge) madvise(mine, round_up(bytes), MADV_HUGEPAGE);
   if (void* theirs = nullptr; !memory_.compare_exchange_strong(theirs, mine)) {
-    munmap(mine, bytes);
+    munmap(mapped, room);
     return theirs;
   }
   while (!last_mapped.compare_exchange_weak(next_, this)) {
@@ -200,6 +189,22 @@ void want(Feature feature, bool is_wanted) {
   if (feature == Feature::calls) launchbench_is_recording += change;
 }
 
-Thread* this_thread() { return own_thread != nullptr ? own_thread : take_a_ring(); }
+Thread* take_a_ring() {
+  Shared* shared = open_shared();
+  Threads* threads = all_threads.get();
+  if (shared == nullptr || threads == nullptr) return nullptr;
+  for (std::uint32_t i = 0; i < threads->size(); ++i) {
+    Thread& thread = (*threads)[i];
+    if (thread.is_taken.load(std::memory_order_relaxed) || thread.is_taken.exchange(true)) continue;
+    introduce(thread, shared->rings[i]);
+    for (std::uint32_t used = 0; used <= i;) shared->rings_used.compare_exchange_weak(used, i + 1);
+    pthread_setspecific(thread_end, &thread);
+    own_variables.thread = &thread;
+    if (process.wants(Feature::samples)) wake_monitor();
+    return &thread;
+  }
+  ++shared->calls_without_a_ring;
+  return nullptr;
+}
 
 }  // namespace launchbench::recorder

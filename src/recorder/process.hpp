@@ -29,6 +29,10 @@ inline Word as_word(const void* pointer) { return reinterpret_cast<Word>(pointer
 
 void* map_zeros(std::size_t bytes);
 
+// A table that each launch reads at another place would miss the TLB each time, but for a huge
+// page.
+enum class Pages : std::uint8_t { small, huge };
+
 // A zeroed T that is mapped when first asked for, and that a forked child gets anew. Nothing here
 // has a destructor, since the program's threads may call the driver while it exits.
 class MappedBase {
@@ -36,20 +40,22 @@ class MappedBase {
   static void forget_all();
 
  protected:
-  void* map(std::size_t bytes);
+  [[gnu::cold, gnu::noinline]] void* map(std::size_t bytes, Pages pages);
   std::atomic<void*> memory_{nullptr};
 
  private:
   MappedBase* next_ = nullptr;
 };
 
-template <class T>
+template <class T, Pages pages = Pages::small>
 class Mapped : MappedBase {
  public:
   // Null if there is no memory.
   T* get() {
     void* memory = memory_.load(std::memory_order_acquire);
-    return static_cast<T*>(memory != nullptr ? memory : map(sizeof(T)));
+    if (memory == nullptr) [[unlikely]]
+      memory = map(sizeof(T), pages);
+    return static_cast<T*>(memory);
   }
 };
 
@@ -61,16 +67,27 @@ struct Poll {
   unsigned count;
 };
 
+// Where a thread's Python frames lay at its last call.
+struct RecentFrames {
+  Word hash;
+  std::size_t count;
+  std::array<Word, 128> addresses;
+};
+
+struct ShapeCounts;
+
 struct alignas(64) Thread {
   // Other threads read these.
   std::atomic<bool> is_taken;
   std::atomic<bool> is_in_call;
   std::atomic<std::int64_t> last_call_end;
   std::atomic<Word> python_state;
+  std::atomic<Id> last_stack;
   pid_t tid;
   Id id;
 
   Ring* ring;
+  Word written;  // as in the ring, whose readers keep taking that line from the cache
   bool is_autograds;
   bool is_waiting_outside;
   CUcontext context;
@@ -78,18 +95,20 @@ struct alignas(64) Thread {
   std::uint32_t destructions;
   std::array<Word, 4> streams;  // recent handles, plus 1 if they are blocking ones
   Word last_launch;
+  ShapeCounts* last_shape;
   Id waiting_copy;  // the last call's stack plus 1, if it was a copy that waited
   Poll poll;
   Id borrowed;
   void* native_stacks;
   Word random;
   Word timed_place;  // It moves, so as not to fall into step with a loop.
+  RecentFrames recent_frames;
 
-  void write(Record record) const {
-    record.thread = id;
-    const std::uint64_t written = ring->written.load(std::memory_order_relaxed);
-    ring->records[written % Ring::capacity] = record;
-    ring->written.store(written + 1, std::memory_order_release);
+  [[gnu::always_inline]] void write(const Record& record) {
+    Record& place = ring->records[written % Ring::capacity];
+    place = record;
+    place.thread = id;
+    ring->written.store(++written, std::memory_order_release);
     // The reader had the next places last, and the driver's first lock would wait for the store.
     __builtin_prefetch(&ring->records[(written + 4) % Ring::capacity], 1);
   }
@@ -103,10 +122,11 @@ struct Process {
     return wants(Feature::samples) && !wants(Feature::no_samples);
   }
   [[nodiscard]] Shared& shared() const { return *memory.load(std::memory_order_relaxed); }
-  [[nodiscard]] std::int64_t now() const { return shared().clock.now(); }
+  [[nodiscard]] std::int64_t now() const { return clock.now(); }
   void report(unsigned trouble) const { shared().troubles |= trouble; }
 
   std::atomic<Shared*> memory;
+  TickClock clock;  // as in that memory
   std::array<std::atomic<int>, 5> wanted;
   std::atomic<int> open_captures;
   std::atomic<std::uint32_t> destructions;
@@ -126,8 +146,22 @@ extern Process process;
 Shared* open_shared();
 void want(Feature feature, bool is_wanted);
 
+// In one piece, since finding a thread's variable can take a call.
+struct ThreadLocal {
+  Thread* thread;
+  int unrecorded_depth;
+};
+extern constinit thread_local ThreadLocal own_variables;
+
+[[gnu::cold, gnu::noinline]] Thread* take_a_ring();
+
 // Null if it can't have a ring.
-Thread* this_thread();
+inline Thread* this_thread() {
+  Thread* thread = own_variables.thread;
+  if (thread == nullptr) [[unlikely]]
+    thread = take_a_ring();
+  return thread;
+}
 
 }  // namespace launchbench::recorder
 

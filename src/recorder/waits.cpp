@@ -64,7 +64,7 @@ void end_wait_outside(std::int64_t begin, const char* name) {
   record.flags = flag::waits;
   const Thread* launcher = process.launcher;
   record.gpu = launcher != nullptr ? launcher->gpu : 0;
-  if (process.wants(Feature::stacks)) take_stack(*thread, record);
+  if (process.wants(Feature::stacks)) take_stack(*thread, record.kind, record);
   thread->write(record);
   thread->last_call_end = record.end;
   thread->is_in_call = thread->is_waiting_outside = false;

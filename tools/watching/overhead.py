@@ -15,8 +15,7 @@ from pairs import added_share, in_pairs
 from watching.processes import loops_of
 from workloads import Work, resnet_step
 
-BLOCK_SECONDS = 0.03
-SETTLING_SECONDS = 0.5
+BLOCK_SECONDS = 0.02
 
 
 def steps_of(program: str, steps: int) -> Work:
@@ -74,8 +73,9 @@ def watch(step: Work, most: float, options: Options) -> Iterator[Score]:
         return Score(truth, answer, added.value <= most if is_held else None)
 
     with launchbench.watch() as watched:
-        loop_ns(step, calls_in(SETTLING_SECONDS, step))
-        paused = readings_under(recording_paused, step, options.seconds)
+        # A launch's kind includes its stack, so the settling must come through the same lines.
+        for seconds in (options.seconds / 2, options.seconds):
+            paused = readings_under(recording_paused, step, seconds)
     if not watched.entries:
         raise RuntimeError(str(watched))
     yield score(f"at most {most:+.0%}", [(off, on) for on, off in paused], True)

@@ -22,8 +22,8 @@ void open_if_forgotten();
 // Lives around a call that is made during a hold.
 class HeldCall {
  public:
-  HeldCall(const Record& record, CUstream stream);
-  ~HeldCall();
+  [[gnu::noinline]] HeldCall(const Record& record, CUstream stream);
+  [[gnu::noinline]] ~HeldCall();
   HeldCall(const HeldCall&) = delete;
   HeldCall& operator=(const HeldCall&) = delete;
 

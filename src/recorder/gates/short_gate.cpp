@@ -1,6 +1,7 @@
 #include "recorder/gates/short_gate.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "recorder/stacks/log.hpp"
 #include "recorder/wrapping/driver.hpp"
@@ -12,6 +13,9 @@ struct ShapeCounts {
   std::atomic<std::uint32_t> shape;
   std::atomic<std::uint32_t> samples;
   std::atomic<std::uint32_t> time_ns;  // the last one's
+  // What followed it the last time.
+  std::atomic<std::uint32_t> next_shape;
+  std::atomic<std::uint32_t> next_frames;
 };
 
 namespace {
@@ -20,14 +24,34 @@ constexpr auto relaxed = std::memory_order_relaxed;
 
 constexpr std::int64_t short_deadline_ns = 2'000'000;
 
-// A sample costs host and device about 15 µs each. The budget grows by one sample in each
-// `earning_ns`, up to `most_saved`, which lets a program's shapes all be timed soon after they
-// appear. Shapes that have their first samples get one in `steady_ns`.
-constexpr std::int64_t earning_ns = 3'000'000;
-constexpr std::int64_t most_saved = 1500;
-constexpr std::int64_t least_spacing_ns = 150'000;
-constexpr std::int64_t steady_ns = 4'000'000;
 constexpr std::uint32_t first_samples = 2;
+
+// A sample costs host and device about 20 µs each. Shapes that have their first samples share one
+// in each interval, which grows in a program's first seconds of launching, as each tells less.
+// Others draw on savings, which let a program's shapes all be timed soon after they appear.
+struct Rationing {
+  static constexpr std::int64_t first_interval_ns = 4'000'000;
+  static constexpr std::int64_t last_interval_ns = 20'000'000;
+  static constexpr std::int64_t least_spacing_ns = 150'000;
+  static constexpr std::int64_t most_saved = 1500;
+
+  void spend(std::int64_t now) {
+    const std::int64_t interval = first_interval_ns + growth.load(relaxed);
+    const std::int64_t since_last = now - last_sample.exchange(now, relaxed);
+    if (interval < last_interval_ns) growth += std::min(since_last, interval) / 250;
+    const std::int64_t earning = interval * 3 / 4;  // in which one sample is saved up
+    spent_until = std::max(spent_until.load(relaxed), now - (most_saved * earning)) + earning;
+    first_due = std::max(spent_until.load(relaxed), now + least_spacing_ns);
+    steady_due = std::max(spent_until.load(relaxed), now + interval);
+  }
+
+  std::atomic<std::int64_t> first_due;
+  std::atomic<std::int64_t> steady_due;
+  std::atomic<std::int64_t> last_sample;
+  std::atomic<std::int64_t> spent_until;  // the savings are the time since then
+  std::atomic<std::int64_t> growth;
+};
+Rationing rationing;
 
 struct Pending {
   std::atomic<Bracket*> bracket;
@@ -43,14 +67,12 @@ struct Sampler {
   std::array<ShapeCounts, 1U << 16U> shapes;
   std::array<std::atomic<Word>, 1U << 14U> functions;
   std::array<Pending, 1024> pending;
-  std::atomic<std::int64_t> last_sample;
-  std::atomic<std::int64_t> spent_until;  // the budget is the time since then
   std::atomic<std::uint32_t> usual_time_ns;
   std::atomic<int> timeouts_in_a_row;
   std::array<std::atomic<std::uint32_t>, 64> taken_on;  // each GPU
   std::atomic<bool> is_collecting;
 };
-Mapped<Sampler> sampler;
+Mapped<Sampler, Pages::huge> sampler;
 
 bool is_first_use(Sampler& state, Word function) {
   const Word hash = mix(5, function);
@@ -63,13 +85,18 @@ bool is_first_use(Sampler& state, Word function) {
   return true;
 }
 
+ShapeCounts& place_of(Sampler& state, std::uint32_t shape, std::uint32_t probe) {
+  return state.shapes[((shape >> 8U) + probe) % state.shapes.size()];
+}
+
 // Null for a new shape, which is added.
 ShapeCounts* known_shape(Sampler& state, std::uint32_t shape) {
   ShapeCounts* place = nullptr;
   for (std::uint32_t probe = 0; probe < 4; ++probe) {
-    place = &state.shapes[((shape >> 8U) + probe) % state.shapes.size()];
+    place = &place_of(state, shape, probe);
     const std::uint32_t found = place->shape.load(relaxed);
-    if (found == shape) return place;
+    if (found == shape) [[likely]]
+      return place;
     if (found == 0) break;
   }
   place->shape = shape;
@@ -77,12 +104,20 @@ ShapeCounts* known_shape(Sampler& state, std::uint32_t shape) {
   return nullptr;
 }
 
+// A shape comes once in a step, by when its entries have left the cache. But the order repeats, so
+// the next one's are fetched while the driver works on this one.
+void prefetch_next(Sampler& state, Thread& thread, ShapeCounts& counts) {
+  if (ShapeCounts* last = std::exchange(thread.last_shape, &counts)) [[likely]] {
+    last->next_shape.store(counts.shape.load(relaxed), relaxed);
+    last->next_frames.store(static_cast<std::uint32_t>(thread.recent_frames.hash), relaxed);
+  }
+  __builtin_prefetch(&place_of(state, counts.next_shape.load(relaxed), 0), 1);
+  prefetch_recall(counts.next_frames.load(relaxed));
+}
+
 // The chance rises with the shape's time, so that most samples go to what the device does most.
-bool is_chosen(Sampler& state, Thread& thread, const ShapeCounts& counts, std::int64_t now) {
-  const std::int64_t since_last = now - state.last_sample.load(relaxed);
-  if (since_last < least_spacing_ns || now < state.spent_until.load(relaxed)) return false;
+bool is_chosen(Sampler& state, Thread& thread, const ShapeCounts& counts) {
   if (counts.samples.load(relaxed) < first_samples) return true;
-  if (since_last < steady_ns) return false;
   const Word time = counts.time_ns.load(relaxed) + 1000;
   const Word usual = state.usual_time_ns.load(relaxed);
   state.usual_time_ns.store(static_cast<std::uint32_t>(((63 * usual) + time) / 64), relaxed);
@@ -121,26 +156,36 @@ void time_chains(Sampler& state, Gates& gates, CUstream stream, Record record, b
 SampledCall::SampledCall(Thread& thread, const Record& record, CUstream stream)
     : thread_(thread), record_(record), stream_(stream) {
   Sampler* state = sampler.get();
-  if (state == nullptr || record.has(flag::captured | flag::waits)) return;
+  if (state == nullptr || record.has(flag::captured | flag::waits)) [[unlikely]]
+    return;
   shape_ = known_shape(*state, record.shape);
-  if (shape_ == nullptr) {
-    // A function's first launch may load it, and so wait for the gate.
-    is_new_function_ = is_launch(record.kind) && is_first_use(*state, record.subject);
-    // Loading waits for the device, and is safest before the program has started anything on it.
-    if (state->taken_on[record.gpu] == 0 && process.open_captures == 0) gates_of_this_context();
-  } else if (is_chosen(*state, thread, *shape_, thread.last_call_end.load(relaxed))) {
-    shut();
+  if (shape_ == nullptr) [[unlikely]] {
+    meet_new_shape();
+    return;
   }
+  prefetch_next(*state, thread, *shape_);
+  const auto& due =
+      shape_->samples.load(relaxed) < first_samples ? rationing.first_due : rationing.steady_due;
+  if (thread.last_call_end.load(relaxed) >= due.load(relaxed)) [[unlikely]]
+    shut_if_chosen();
 }
 
-void SampledCall::shut() {
+void SampledCall::meet_new_shape() {
   Sampler& state = *sampler.get();
+  // A function's first launch may load it, and so wait for the gate.
+  is_new_function_ = is_launch(record_.kind) && is_first_use(state, record_.subject);
+  // Loading waits for the device, and is safest before the program has started anything on it.
+  if (state.taken_on[record_.gpu] == 0 && process.open_captures == 0) gates_of_this_context();
+}
+
+void SampledCall::shut_if_chosen() {
+  Sampler& state = *sampler.get();
+  if (!is_chosen(state, thread_, *shape_)) return;
   constexpr int most_timeouts = 8;
   if (state.timeouts_in_a_row >= most_timeouts) process.report(trouble::blocking_launches);
   if (state.timeouts_in_a_row >= most_timeouts || process.open_captures > 0) return;
-  shut_at_ = state.last_sample = process.now();
-  state.spent_until =
-      std::max(state.spent_until.load(), shut_at_ - (most_saved * earning_ns)) + earning_ns;
+  shut_at_ = process.now();
+  rationing.spend(shut_at_);
   gates_ = gates_of_this_context();
   if (gates_ == nullptr) return;
   bracket_ = gates_->shut(stream_, short_deadline_ns);
@@ -185,9 +230,10 @@ void sample_afresh() {
   for (ShapeCounts& each : state->shapes) each.shape.store(0, relaxed);
   for (auto& each : state->functions) each.store(0, relaxed);
   for (auto& each : state->taken_on) each.store(0, relaxed);
+  rationing.growth = 0;
 }
 
-void collect_samples(const Thread& own) {
+void collect_samples(Thread& own) {
   Sampler* state = sampler.get();
   if (state == nullptr || state->is_collecting.exchange(true)) return;
   const std::int64_t before = process.now();

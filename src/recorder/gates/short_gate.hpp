@@ -8,20 +8,20 @@
 
 namespace launchbench::recorder {
 
-struct ShapeCounts;
-
 // Lives around a call that queues work, and now and then times it.
 class SampledCall {
  public:
   // The record's times are filled in before finish().
   SampledCall(Thread& thread, const Record& record, CUstream stream);
   void finish(bool has_succeeded) const {
-    if (bracket_ != nullptr || is_new_function_) finish_slowly(has_succeeded);
+    if (bracket_ != nullptr || is_new_function_) [[unlikely]]
+      finish_slowly(has_succeeded);
   }
 
  private:
-  void shut();
-  void finish_slowly(bool has_succeeded) const;
+  [[gnu::noinline]] void meet_new_shape();
+  [[gnu::noinline]] void shut_if_chosen();
+  [[gnu::noinline]] void finish_slowly(bool has_succeeded) const;
 
   Thread& thread_;
   const Record& record_;
@@ -37,6 +37,6 @@ class SampledCall {
 void sample_afresh();
 
 // Writes a record for each sample that has ended.
-void collect_samples(const Thread& own);
+void collect_samples(Thread& own);
 
 }  // namespace launchbench::recorder

@@ -11,7 +11,7 @@ namespace {
 
 int push(const char* name) {
   const bool is_wanted = process.memory != nullptr && process.takes_samples() && name != nullptr;
-  if (const Thread* thread = is_wanted ? this_thread() : nullptr) {
+  if (Thread* thread = is_wanted ? this_thread() : nullptr) {
     // "step 17" and "step 18" are one range, and would otherwise fill the log.
     std::array<char, 64> letters{};
     std::size_t size = 0;

@@ -12,10 +12,10 @@ static_assert(std::tuple_size_v<decltype(Shared::log)> <= id_mask);
 
 struct Tables {
   std::array<std::atomic<Word>, 1U << 19U> by_content;
-  std::array<std::atomic<Word>, 1U << 17U> by_addresses;
   std::atomic<std::size_t> words_used;
 };
 Mapped<Tables> tables;
+Mapped<std::array<std::atomic<Word>, 1U << 18U>, Pages::huge> by_addresses;
 std::atomic<Word> salt;
 
 Word hash_of(const void* bytes, std::size_t size) {
@@ -39,7 +39,7 @@ Id append(Tables& own, Shared& shared, const void* bytes, std::size_t size) {
 
 }  // namespace
 
-Id intern(const void* bytes, std::size_t size) {
+[[gnu::noinline]] Id intern(const void* bytes, std::size_t size) {
   Tables* own = tables.get();
   if (own == nullptr) return 0;
   Shared& shared = process.shared();
@@ -65,8 +65,7 @@ Id intern(const void* bytes, std::size_t size) {
 
 Id intern_text(const char* text) { return intern(text, strnlen(text, 4096)); }
 
-Id join_stacks(Id inner, Id outer) {
-  if (inner == 0 || outer == 0) return inner + outer;
+[[gnu::noinline]] Id join_stacks(Id inner, Id outer) {
   const Word hash = mix(mix(1, inner), outer);
   if (const Id known = recall(hash)) return known;
   std::array<char, 2 * most_frames * sizeof(Frame)> bytes;  // NOLINT(*-member-init)
@@ -79,23 +78,31 @@ Id join_stacks(Id inner, Id outer) {
   return remember(hash, intern(bytes.data(), size));
 }
 
+void prefetch_recall(Word hash) {
+  if (const auto* places = by_addresses.get()) [[likely]] {
+    hash ^= salt.load(std::memory_order_relaxed);
+    __builtin_prefetch(&(*places)[hash % places->size()]);
+  }
+}
+
 Id recall(Word hash) {
-  const Tables* own = tables.get();
-  if (own == nullptr) return 0;
+  const auto* places = by_addresses.get();
+  if (places == nullptr) [[unlikely]]
+    return 0;
   hash ^= salt.load(std::memory_order_relaxed);
   // Two places, so that two stacks which meet in one don't push each other out for ever.
   for (const Word place : {hash, hash ^ 1U}) {
-    const Word entry =
-        own->by_addresses[place % own->by_addresses.size()].load(std::memory_order_acquire);
-    if ((entry ^ hash) <= id_mask) return static_cast<Id>(entry & id_mask);
+    const Word entry = (*places)[place % places->size()].load(std::memory_order_acquire);
+    if ((entry ^ hash) <= id_mask) [[likely]]
+      return static_cast<Id>(entry & id_mask);
   }
   return 0;
 }
 
-Id remember(Word hash, Id id) {
-  if (Tables* own = tables.get(); own != nullptr && id != 0) {
+[[gnu::noinline]] Id remember(Word hash, Id id) {
+  if (auto* all = by_addresses.get(); all != nullptr && id != 0) {
     hash ^= salt.load(std::memory_order_relaxed);
-    auto& places = own->by_addresses;
+    auto& places = *all;
     const Word earlier = places[hash % places.size()].exchange((hash & ~id_mask) | id);
     if (earlier != 0) places[(hash ^ 1U) % places.size()] = earlier;
   }

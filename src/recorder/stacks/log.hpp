@@ -17,11 +17,13 @@ inline Id intern_stack(std::span<const Frame> frames) {
   return frames.empty() ? 0 : intern(frames.data(), frames.size_bytes());
 }
 
-// Either may be 0.
+// Neither may be 0.
 Id join_stacks(Id inner, Id outer);
 
 // What a hash of a stack's addresses was last found to stand for, or 0. It may forget.
 Id recall(Word hash);
+// Brings what recall() will read into the cache. The hash's low half is enough.
+void prefetch_recall(Word hash);
 Id remember(Word hash, Id id);
 // Code may have been freed since, and other code put in its place.
 void forget_addresses();

@@ -33,11 +33,26 @@ class Interpreter {
     return known != 0 ? known : remember(hash, name_frames({running.data(), count}));
   }
 
-  Word hash_of_addresses(Word state, Word hash) {
-    for_each_frame(state, [&](Word code, Word instruction) {
-      hash = (std::rotl(hash, 13) ^ code ^ (instruction << 20U)) * 0x2545'f491U;
-    });
-    return mix(hash, 6);
+  // Each frame gives the next one's address, so their cache misses would come one after another.
+  // Most lie where they did at the last call, and are fetched together.
+  void hash_addresses(Word state, Word hash, RecentFrames& recent) {
+    const Word code = at_.code;
+    const Word instruction = at_.instruction;
+    const Word previous = at_.previous;
+    for (const Word frame : std::span(recent.addresses).first(recent.count)) {
+      __builtin_prefetch(as_pointer<void>(frame + previous));
+      __builtin_prefetch(as_pointer<void>(frame + instruction));
+    }
+    std::size_t depth = 0;
+    for (Word frame = innermost(state); frame != 0 && depth < most_frames; ++depth) {
+      recent.addresses[depth % recent.addresses.size()] = frame;
+      // In 3.10 the instruction has 32 bits, and the shift drops the rest.
+      hash = (std::rotl(hash, 13) ^ word(frame + code) ^ (word(frame + instruction) << 32U)) *
+             0x2545'f491U;
+      frame = word(frame + previous);
+    }
+    recent.count = std::min(depth, recent.addresses.size());
+    recent.hash = mix(hash, 6);
   }
 
  private:
@@ -55,10 +70,15 @@ class Interpreter {
     return instruction - copy + code + at_.instructions;
   }
 
+  Word innermost(Word state) {
+    const Word frame = word(state + at_.frame);
+    const bool is_indirect = (at_.minor == 11 || at_.minor == 12) && frame != 0;
+    return is_indirect ? word(frame + at_.inner_frame) : frame;
+  }
+
   template <class Visit>
   void for_each_frame(Word state, Visit visit) {
-    Word frame = word(state + at_.frame);
-    if ((at_.minor == 11 || at_.minor == 12) && frame != 0) frame = word(frame + at_.inner_frame);
+    Word frame = innermost(state);
     for (std::size_t depth = 0; frame != 0 && depth < most_frames; ++depth) {
       constexpr unsigned first_owner_in_c = 3;
       constexpr Word tag_bits = 3;
@@ -191,14 +211,18 @@ class Interpreter {
   return state != 0 ? Interpreter<DirectMemory>().stack_of(state) : 0;
 }
 
-Id recent_python_stack(Word state, Word period) {
-  if (state == 0) return 0;
-  const Word hash = Interpreter<DirectMemory>().hash_of_addresses(state, period);
-  const Id known = recall(hash);
-  return known != 0 ? known : remember(hash, own_python_stack(state));
+Id recent_python_stack(Word state, Word period, RecentFrames& recent) {
+  if (state == 0) [[unlikely]]
+    return 0;
+  Interpreter<DirectMemory>().hash_addresses(state, period, recent);
+  if (recent.count == 0) [[unlikely]]
+    return 0;
+  if (const Id known = recall(recent.hash)) [[likely]]
+    return known;
+  return remember(recent.hash, own_python_stack(state));
 }
 
-Id other_python_stack(Word state) {
+[[gnu::noinline]] Id other_python_stack(Word state) {
   if (state == 0) return 0;
   Interpreter<GuardedMemory> interpreter;
   return interpreter.stack_of(state);

@@ -8,7 +8,7 @@
 
 namespace launchbench::recorder {
 
-Python python;
+constinit Python python{};
 
 namespace {
 

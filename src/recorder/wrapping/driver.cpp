@@ -75,13 +75,13 @@ bool find_driver(bool may_load) {
   return true;
 }
 
-bool is_capturing(CUstream stream) {
+[[gnu::noinline]] bool is_capturing(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   return driver.is_capturing(stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-std::uint8_t describe_current_gpu(Shared& shared) {
+[[gnu::noinline]] std::uint8_t describe_current_gpu(Shared& shared) {
   CUdevice device = 0;
   if (driver.current_device(&device) != CUDA_SUCCESS) return 0;
   const std::size_t index = static_cast<std::size_t>(device) % shared.gpus.size();

@@ -12,7 +12,7 @@ static_assert(sizeof launchbench_slots == std::size_t{768} * 32);
 // common part, which jumps to the driver, or else saves the arguments and calls the function below.
 #ifdef __x86_64__
 asm(R"(
-  .pushsection .text
+  .pushsection .text.hot, "ax"
   .balign 16
   .globl launchbench_wrappers
   .hidden launchbench_wrappers
@@ -116,7 +116,6 @@ namespace {
 constexpr Word wrapper_size = 16;
 
 std::atomic<std::size_t> slots_taken;
-thread_local int unrecorded_depth;
 
 std::size_t slots_in_use() { return std::min(slots_taken.load(), launchbench_slots.size()); }
 
@@ -154,14 +153,25 @@ CUresult look_up(const Slot& slot, const Arguments& arguments) {
   return result;
 }
 
+CUresult forward_unrecorded(const Slot& slot, const Arguments& arguments) {
+  const Unrecorded unrecorded;
+  return slot.forward(arguments);
+}
+
 // What must be known also when recording begins later.
-void keep_track(Kind kind, CUresult result) {
+[[gnu::noinline]] CUresult keep_track(const Slot& slot, const Arguments& arguments) {
+  const Kind kind = table[slot.call].kind;
+  if (kind == Kind::look_up) return look_up(slot, arguments);
+  if (own_variables.unrecorded_depth > 0) return slot.forward(arguments);
+  const CUresult result = launchbench_is_recording != 0 ? record_call(slot, arguments)
+                                                        : forward_unrecorded(slot, arguments);
   if (kind == Kind::begin_capture && result == CUDA_SUCCESS) ++process.open_captures;
   const bool goes_on = result == CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD ||
                        result == CUDA_ERROR_STREAM_CAPTURE_UNMATCHED ||
                        result == CUDA_ERROR_ILLEGAL_STATE;
   if (kind == Kind::end_capture && !goes_on && process.open_captures > 0) --process.open_captures;
   if (kind == Kind::destroy) ++process.destructions;
+  return result;
 }
 
 }  // namespace
@@ -174,6 +184,7 @@ void* wrap(void* function, std::uint8_t call, bool is_per_thread, const char* na
   Slot& slot = launchbench_slots[index];
   slot.is_always_on = kind >= Kind::begin_capture && kind <= Kind::look_up ? 1 : 0;
   slot.call = call;
+  slot.form = table[call].form;
   slot.is_per_thread = is_per_thread;
   slot.name = call == 0 ? strdup(name) : nullptr;
   std::atomic_ref(slot.function).store(function, std::memory_order_release);
@@ -206,21 +217,11 @@ bool should_be_known(std::string_view name) {
          name.find("Synchronize") != std::string_view::npos;
 }
 
-Unrecorded::Unrecorded() { ++unrecorded_depth; }
-Unrecorded::~Unrecorded() { --unrecorded_depth; }
-
-extern "C" [[gnu::visibility("hidden"), gnu::used]] CUresult launchbench_wrapped_call(
+extern "C" [[gnu::visibility("hidden"), gnu::used, gnu::hot]] CUresult launchbench_wrapped_call(
     const Slot& slot, const Arguments& arguments) {
-  const Kind kind = table[slot.call].kind;
-  if (kind == Kind::look_up) return look_up(slot, arguments);
-  // The driver, or a profiler inside it, may make calls of its own.
-  if (unrecorded_depth > 0) return slot.forward(arguments);
-  const Unrecorded unrecorded;
-  const CUresult result = launchbench_is_recording.load(std::memory_order_relaxed) != 0
-                              ? record_call(slot, arguments)
-                              : slot.forward(arguments);
-  if (slot.is_always_on != 0) keep_track(kind, result);
-  return result;
+  if (slot.is_always_on != 0) [[unlikely]]
+    return keep_track(slot, arguments);
+  return record_call(slot, arguments);
 }
 
 }  // namespace launchbench::recorder

@@ -32,6 +32,7 @@ struct alignas(32) Slot {
   void* function;
   std::uint32_t is_always_on;
   std::uint8_t call;  // its row in the table
+  Form form;          // that row's
   bool is_per_thread;
   const char* name;  // if that row is the unknown one
 };
@@ -55,8 +56,8 @@ bool should_be_known(std::string_view name);
 // While it lives, this thread's calls pass through unrecorded.
 class Unrecorded {
  public:
-  Unrecorded();
-  ~Unrecorded();
+  Unrecorded() { ++own_variables.unrecorded_depth; }
+  ~Unrecorded() { --own_variables.unrecorded_depth; }
   Unrecorded(const Unrecorded&) = delete;
   Unrecorded& operator=(const Unrecorded&) = delete;
 };
