@@ -31,7 +31,7 @@ def _attach() -> None:
 
 
 def _rebind_ctypes() -> None:
-    """The recorder replaces the pointers in libraries' own data. ctypes keeps its on the heap."""
+    """The recorder does not search Python's own memory, where ctypes keeps its pointers."""
     ctypes: Any = sys.modules.get("ctypes")
     if ctypes is None:
         return

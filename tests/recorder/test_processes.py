@@ -42,6 +42,28 @@ def test_pointers_that_ctypes_already_holds_are_seen(script):
     assert script(source) == "2\n"
 
 
+def test_pointers_that_a_library_keeps_on_the_heap_are_seen(script):
+    source = f"""{START}
+        malloc = ctypes.CDLL(None).malloc
+        malloc.restype = ctypes.POINTER(ctypes.c_void_p)
+        tables = []
+
+        def make_a_table():
+            tables.append(malloc(64))
+            tables[-1][3] = ctypes.cast(cuda.look_up("cuStreamSynchronize"), ctypes.c_void_p)
+
+        cuda.start()
+        make_a_table()
+        thread = threading.Thread(target=make_a_table)
+        thread.start(), thread.join()
+        with launchbench.expect() as counted:
+            for table in tables:
+                ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(table[3])(None)
+        print(counted.waits)
+    """
+    assert script(source) == "2\n"
+
+
 def test_a_library_that_arrives_in_the_block_is_seen(script, way_in):
     source = f"""{START}
         cuda.start()

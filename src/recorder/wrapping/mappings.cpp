@@ -2,13 +2,28 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 namespace launchbench::recorder {
+namespace {
+
+// Where malloc keeps small things. The first thread's are named, and another's are known by their
+// alignment.
+bool is_heap(Word begin, Word end, const char* description) {
+  constexpr Word arena_size = 64U << 20U;
+  const bool is_anonymous = strpbrk(description, "/[") == nullptr;
+  return strncmp(description, "rw-p", 4) == 0 &&
+         (is_anonymous ? begin % arena_size == 0 && end - begin <= arena_size
+                       : strstr(description, " [heap]\n") != nullptr);
+}
+
+}  // namespace
 
 Mappings::Mappings()
     : page_size_(static_cast<Word>(sysconf(_SC_PAGESIZE))),
@@ -28,7 +43,8 @@ Mappings::Mappings()
     const Word end = strtoul(rest + 1, &rest, 16);
     mappings_[count_++] = {begin, end,
                            (rest[1] == 'r' ? PROT_READ : 0) | (rest[2] == 'w' ? PROT_WRITE : 0) |
-                               (rest[3] == 'x' ? PROT_EXEC : 0)};
+                               (rest[3] == 'x' ? PROT_EXEC : 0),
+                           is_heap(begin, end, rest + 1)};
   }
   free(line);
   fclose(maps);
@@ -37,6 +53,15 @@ Mappings::Mappings()
 Mappings::~Mappings() {
   if (page_map_ >= 0) close(page_map_);
   if (mappings_ != nullptr) munmap(mappings_, most * sizeof(Mapping));
+  if (copy_ != nullptr) munmap(copy_, sizeof(Copy));
+}
+
+std::span<const Word> Mappings::copy(Word address, Word bytes) const {
+  const iovec to{copy_, bytes};
+  const iovec from{as_pointer<void>(address), bytes};
+  const ssize_t copied = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+  if (copied <= 0) return {};
+  return std::span(*copy_).first(static_cast<std::size_t>(copied) / sizeof(Word));
 }
 
 int Mappings::protection_at(Word address) const {
@@ -47,7 +72,7 @@ int Mappings::protection_at(Word address) const {
 
 bool Mappings::is_readable(Word address) const { return (protection_at(address) & PROT_READ) != 0; }
 
-bool Mappings::write(Word* word, Word value) const {
+bool Mappings::replace(Word* word, Word earlier, Word value) const {
   const int protection = protection_at(as_word(word));
   void* page = as_pointer<void>(as_word(word) / page_size_ * page_size_);
   const bool is_locked = (protection & PROT_WRITE) == 0;
@@ -55,7 +80,7 @@ bool Mappings::write(Word* word, Word value) const {
       (is_locked && mprotect(page, page_size_, protection | PROT_WRITE) != 0)) {
     return false;
   }
-  std::atomic_ref(*word).store(value);
+  std::atomic_ref(*word).compare_exchange_strong(earlier, value);
   if (is_locked) mprotect(page, page_size_, protection);
   return true;
 }

@@ -17,8 +17,8 @@ class Mappings {
   Mappings(const Mappings&) = delete;
   Mappings& operator=(const Mappings&) = delete;
 
-  // Also where the memory is read-only.
-  bool write(Word* word, Word value) const;
+  // Unless another thread has changed it since. Also where the memory is read-only.
+  bool replace(Word* word, Word earlier, Word value) const;
 
   // Only a page that the process has written to can hold an address. Most of a CUDA library's data
   // has not been, and reading it would bring it in from the disk.
@@ -36,22 +36,37 @@ class Mappings {
     }
   }
 
+  // Gives copies of the heap's parts, and the address of each. Another thread may shrink it
+  // meanwhile.
+  template <class Visit>
+  void for_each_part_of_the_heap(Visit visit) const {
+    for (const Mapping& mapping : std::span(mappings_, count_)) {
+      for (Word at = mapping.begin; mapping.is_heap && at < mapping.end; at += sizeof(Copy)) {
+        visit(copy(at, std::min<Word>(sizeof(Copy), mapping.end - at)), at);
+      }
+    }
+  }
+
  private:
+  using Copy = std::array<Word, 1U << 15U>;
   using Batch = std::array<bool, 512>;
   struct Mapping {
     Word begin;
     Word end;
     int protection;
+    bool is_heap;
   };
   static constexpr std::size_t most = 1U << 20U;
 
   [[nodiscard]] int protection_at(Word address) const;
   [[nodiscard]] bool is_readable(Word address) const;
   [[nodiscard]] Batch written_pages(Word first) const;
+  [[nodiscard]] std::span<const Word> copy(Word address, Word bytes) const;
 
   Word page_size_;
   int page_map_;
   Mapping* mappings_;
+  Copy* copy_ = static_cast<Copy*>(map_zeros(sizeof(Copy)));
   std::size_t count_ = 0;
 };
 
