@@ -160,6 +160,7 @@ std::vector<Json> Analysis::entries(std::uint64_t lost_calls, bool is_final) {
       calls.pop_back();
     findings.add(calls, never, never, state.sites, gpu.timeline.durations().gaps());
     if (findings.attribution() == nullptr) continue;
+    findings.finish();
     const Run run{
         .program = state.program,
         .gpu = index,

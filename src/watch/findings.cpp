@@ -15,7 +15,23 @@ double weighted_time(const LoopFindings& found) {
   return found.loop.weight() * static_cast<double>(found.steps.all().time);
 }
 
+bool is_a_long_stop(const StepBlock& step, const StepBlock& earlier) {
+  return earlier.steps > 0 && step.time > earlier.time &&
+         step.time * earlier.steps > Loop::times_too_slow * earlier.time;
+}
+
 }  // namespace
+
+void Findings::finish(LoopFindings& found) {
+  const bool was_start_up =
+      10 * found.steps_since_a_stop.all().steps >= 9 * found.steps.all().steps;
+  if (was_start_up) found.steps = found.steps_since_a_stop;
+  (was_start_up ? outside_ : found.totals) += std::exchange(found.until_a_stop, {});
+}
+
+void Findings::finish() {
+  for (LoopFindings& each : loops_) finish(each);
+}
 
 void Findings::look_for_a_loop(std::span<const Call> calls, const Sites& sites) {
   std::optional<Loop> loop = Loop::find(calls, sites);
@@ -29,6 +45,7 @@ void Findings::look_for_a_loop(std::span<const Call> calls, const Sites& sites) 
   }
   if (loops_.size() == most_loops) {
     const auto least = std::ranges::min_element(loops_, {}, weighted_time);
+    finish(*least);
     outside_ += least->totals;
     loops_.erase(least);
   }
@@ -83,14 +100,23 @@ void Findings::attribute(std::span<const Call> calls, std::span<const Step> step
   };
   for (auto step = steps.begin(); step != steps.end();) {
     pass_to(step->turn.begin);
-    const std::size_t first = at;
+    std::size_t first = at;
     const std::size_t loop = step->loop;
     LoopFindings& found = loops_[loop];
     for (; step != steps.end() && step->loop == loop && step->turn.begin == at;
          at = (step++)->turn.end) {
       const Ns begin = attribution_->now();
-      found.steps.add(attribution_->add(step->turn.of(calls), sites, found.totals), begin);
+      const StepBlock done = attribution_->add(step->turn.of(calls), sites, found.totals);
       attribution_->history().add_step(begin, attribution_->now());
+      if (is_a_long_stop(done, found.steps.all())) {
+        const Turn so_far{std::exchange(first, step->turn.end), step->turn.end};
+        replays_.play(so_far.of(calls), sites, gaps, found.totals.savings);
+        found.until_a_stop += std::exchange(found.totals, {});
+        found.steps_since_a_stop = {};
+      } else {
+        found.steps_since_a_stop.add(done, begin);
+      }
+      found.steps.add(done, begin);
     }
     replays_.play(Turn{first, at}.of(calls), sites, gaps, found.totals.savings);
   }

@@ -17,6 +17,11 @@ struct LoopFindings {
   Loop loop;
   Steps steps{};
   Totals totals{};
+
+  // A program may warm up, and then stop for long, as to load its data. So the steps after the last
+  // stop that outlasted all before it are also kept apart, until the end shows which it was.
+  Steps steps_since_a_stop{};
+  Totals until_a_stop{};  // which `totals` lacks
 };
 
 class Findings {
@@ -29,6 +34,9 @@ class Findings {
   // second. The rest are only looked at, for what they say about the earlier ones.
   void add(std::span<Call> calls, Ns earliest_cut, Ns latest_cut, const Sites& sites,
            GraphGaps gaps);
+
+  // When there are no more calls, and before the three below.
+  void finish();
 
   [[nodiscard]] std::optional<Cut> cut() const { return cut_; }
   // The loop that the program spent most of its time in, if it has one.
@@ -47,6 +55,7 @@ class Findings {
 
   std::vector<Step> find_steps(std::span<const Call> calls, const Sites& sites);
   std::vector<Step> steps_of_known_loops(std::span<const Call> calls, const Sites& sites);
+  void finish(LoopFindings& found);
   void look_for_a_loop(std::span<const Call> calls, const Sites& sites);
   void attribute(std::span<const Call> calls, std::span<const Step> steps, const Sites& sites,
                  GraphGaps gaps);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "unit/watch_program.hpp"
 
@@ -53,18 +54,39 @@ TEST(WatchedOutput, HasARowForEachClassesMethod) {
 }
 
 TEST(WatchedOutput, HasOneRowForALineWhoseStacksBreakOff) {
-  Program program;
-  const Line generator{"data.py", 15, "<genexpr>"};
-  for (int step = 0; step < 30; ++step) {
-    program.pause(program.stack({{"train.py", 1}, {"data.py", 15, "prepare"}, generator}), 2 * ms);
-    program.pause(program.stack({{"train.py", 1}, {"data.py", 15, "prepare"}}), ms);
-    program.pause(program.stack({generator}), ms);
-    program.launch(program.stack({{"train.py", 2}}), 10 * us, us);
+  for (const char* file : {"data.py", "train.py"}) {
+    Program program;
+    const Line generator{file, 15, "<genexpr>"};
+    for (int step = 0; step < 30; ++step) {
+      program.pause(program.stack({{"train.py", 1}, {file, 15, "prepare"}, generator}), 2 * ms);
+      program.pause(program.stack({{"train.py", 1}, {file, 15, "prepare"}}), ms);
+      program.pause(program.stack({generator}), ms);
+      program.launch(program.stack({{"train.py", 2}}), 10 * us, us);
+    }
+    const Json entry = program.entry();
+    EXPECT_EQ(entry["lines"].size(), 2);
+    ASSERT_EQ(entry["pauses"].size(), 1);
+    EXPECT_EQ(entry["pauses"][0]["count"], entry["steps"]);
   }
+}
+
+TEST(WatchedOutput, TellsApartTwoWaitsAtOneLine) {
+  Program program;
+  for (int step = 0; step < 30; ++step) {
+    program.launch(program.line(4), 100 * us, 100 * us);
+    program.wait(program.line(5));
+    program.launch(program.line(4), 100 * us, 100 * us);
+    program.read_back(program.line(5));
+    program.launch(program.line(6), 100 * us, 100 * us);
+    program.wait(program.line(7));
+  }
+  std::set<std::string> names;
   const Json entry = program.entry();
-  EXPECT_EQ(entry["lines"].size(), 2);
-  ASSERT_EQ(entry["pauses"].size(), 1);
-  EXPECT_EQ(entry["pauses"][0]["count"], entry["steps"]);
+  for (const Json& remedy : entry["remedies"]) names.insert(remedy["name"].get<std::string>());
+  for (const char* name : {"the wait in cuCtxSynchronize at train.py:5",
+                           "the wait in cuMemcpy at train.py:5", "the wait at train.py:7"}) {
+    EXPECT_TRUE(names.contains(name)) << name << " is not in " << entry["remedies"];
+  }
 }
 
 TEST(WatchedOutput, PrintsNoControlCharacters) {

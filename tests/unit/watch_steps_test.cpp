@@ -94,6 +94,39 @@ TEST(WatchedSteps, KeepALogAndACheckpointInTheLoop) {
   EXPECT_NEAR(pause["host_ns"], 30 * ms, 20 * us);
 }
 
+TEST(WatchedSteps, BeginAfterALongStopThatFollowsTheWarmUp) {
+  for (const int stop : {3, 15, 100}) {
+    Program program;
+    for (int step = 0; step < 200; ++step) {
+      if (step == stop) program.pause(program.line(57), 900 * ms, recorder::flag::asleep);
+      train(program);
+    }
+    for (const std::size_t chunk : {std::size_t{1500}, watch::Analysis::usual_chunk}) {
+      const Json entry = program.entry(chunk);
+      const bool is_start_up = stop < 100;
+      EXPECT_GE(entry["steps"], is_start_up ? 198 - stop : 198);
+      EXPECT_NEAR(entry["pace_ns"], (400 * us) + (is_start_up ? 0 : 900 * ms / 199), 30 * us);
+      EXPECT_EQ(entry["limit"], is_start_up ? "launches" : "host_work");
+      EXPECT_EQ(gain(entry, "host_work") > 10, !is_start_up);
+      EXPECT_NEAR(entry["span_ns"], entry["steps"].get<double>() * entry["pace_ns"].get<double>(),
+                  200);
+    }
+  }
+}
+
+TEST(WatchedSteps, OfAPoolsWorkerWaitForInput) {
+  Program program;
+  const Line worker{"/usr/lib/python3.12/concurrent/futures/thread.py", 89, "_worker"};
+  for (int step = 0; step < 50; ++step) {
+    program.pause(program.stack({worker}), 3 * ms, recorder::flag::asleep);
+    program.pause(program.stack({worker, {"train.py", 4}}), ms, recorder::flag::asleep);
+    program.launch(program.stack({worker, {"train.py", 5}}), 10 * us, 20 * us);
+  }
+  const Json entry = program.entry();
+  EXPECT_NEAR(share(entry, "input"), 0.75, 0.05);
+  EXPECT_NEAR(share(entry, "host_work"), 0.25, 0.05);
+}
+
 TEST(WatchedSteps, AreTheTokensOfAGeneration) {
   Program program;
   for (int call = 0; call < 6; ++call) {

@@ -14,6 +14,10 @@ std::string_view package_of(std::string_view file) {
   return at == std::string_view::npos ? file : file.substr(0, file.find('/', at + folder.size()));
 }
 
+std::pair<std::string_view, std::string_view> outermost_function(const Stack& stack) {
+  return {stack.frames.back()->file, stack.frames.back()->function};
+}
+
 }  // namespace
 
 Sites::Key Sites::key_of(const Record& record) {
@@ -48,7 +52,7 @@ Site Sites::describe(const Record& record) {
   site.is_python = true;
   site.idioms = idioms_of(stack);
   if (record.kind != Kind::pause && !record.has(recorder::flag::borrowed_stack))
-    outermost_files_.insert(stack.frames.back()->file);
+    outermost_functions_.insert(outermost_function(stack));
   if (is_launch(record.kind) && !site.idioms.sets_up) learn_launching_code(stack);
   return site;
 }
@@ -87,7 +91,7 @@ SiteId Sites::of_pause(Record sample, recorder::Id next_stack) {
   if (const auto found = ids_.find(key_of(sample)); found != ids_.end()) return found->second;
   // A stack that is read while its thread runs may break off, as at a generator.
   const bool is_whole = is_python(sample.stack) &&
-                        outermost_files_.contains(stacks_[sample.stack].frames.back()->file);
+                        outermost_functions_.contains(outermost_function(stacks_[sample.stack]));
   const Location* origin = is_python(sample.stack) ? &stacks_[sample.stack].origin() : nullptr;
   if (!is_whole) {
     const auto like = pauses_by_origin_.find({origin, sample.flags});

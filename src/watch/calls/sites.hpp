@@ -90,7 +90,7 @@ class Sites {
   std::map<std::pair<const Location*, int>, SiteId> pauses_by_origin_;
   std::unordered_map<std::uint64_t, recorder::Id> kernel_names_;
   std::map<std::pair<Place, Kind>, std::uint32_t> place_numbers_;
-  std::set<std::string> outermost_files_;
+  std::set<std::pair<std::string_view, std::string_view>> outermost_functions_;
   std::set<const Location*> launching_lines_;          // the innermost frames of launches
   std::set<const Location*> on_the_way_;               // all their frames
   std::set<std::string, std::less<>> launching_code_;  // their files and packages

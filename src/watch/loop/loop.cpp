@@ -160,7 +160,7 @@ bool Loop::is_a_step(std::span<const Call> turn, const Sites& sites, bool has_wa
     ++work;
     if (!usual_stacks_.contains(sites[call.site].first.stack)) ++unusual;
   }
-  if (!has_warmed_up && turn.back().end - turn.front().begin > 20 * repeat_.usual_time)
+  if (!has_warmed_up && turn.back().end - turn.front().begin > times_too_slow * repeat_.usual_time)
     return false;
   const bool may_vary = turn.front().kind == Kind::range;
   // A few launches, as for a log now and then, are part of the loop. An evaluation has many.

@@ -10,6 +10,9 @@ namespace launchbench::watch {
 
 class Loop {
  public:
+  // For a turn of a loop that is still warming up to be one of its steps.
+  static constexpr Ns times_too_slow = 20;
+
   // Of nested loops, it is the innermost whose turn looks like a step and which takes most of the
   // time, or else the outermost. Ranges with a name such as "step" come first.
   static std::optional<Loop> find(std::span<const Call> calls, const Sites& sites);

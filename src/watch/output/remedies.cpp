@@ -40,8 +40,7 @@ class Remedies {
     constexpr double clear_gain = 1.05;
     const auto gains = [](const Json& each) { return each.at("speedup") >= clear_gain; };
     if (is_work(diagnosis_.limit()) && std::ranges::none_of(list_, gains)) for_kernels();
-    for_transfers(Cause::copies, "Overlap the copies with kernels, using pinned memory,",
-                  "the copies");
+    for_transfers(Cause::copies, "Avoid, shrink or overlap the copies", "the copies");
     for_transfers(Cause::collectives, "Overlap or shrink the exchange with other GPUs",
                   "the exchange with other GPUs");
     std::ranges::stable_sort(list_, std::greater{},
@@ -95,7 +94,12 @@ class Remedies {
       if (wait.at("cause") == to_string(Cause::waits)) waits.push_back(&wait);
     }
     for (const Json* wait : std::span(waits).first(std::min(waits.size(), most_listed))) {
-      const std::string name = "the wait at " + brief_with_origin(*wait);
+      const std::string place = brief_with_origin(*wait);
+      const auto is_there = [&](const Json* each) { return brief_with_origin(*each) == place; };
+      const std::string name =
+          std::ranges::count_if(waits, is_there) == 1
+              ? "the wait at " + place
+              : fmt::format("the wait in {} at {}", wait->at("call").get<std::string>(), place);
       add(Cause::waits, wait->at("speedup"), "Remove " + name, name, *wait);
     }
     // One wait may hide what another costs.
