@@ -1,5 +1,6 @@
 #include "app/platform.hpp"
 #include "core/neighbour_probe.hpp"
+#include "core/time_slice.hpp"
 #include "device/device_clock.hpp"
 #include "device/nvtx.hpp"
 #include "launchbench/registry.hpp"
@@ -30,7 +31,7 @@ class CudaPlatform final : public Platform {
     double cpu_share = spinning_cpu_share(40ms);
     if (cpu_share < least_cpu_share) cpu_share = std::max(cpu_share, spinning_cpu_share(100ms));
     return {.other_gpu_processes = nvml_ ? nvml_->other_processes() : std::nullopt,
-            .gpu_time_sliced = longest_interruption(10ms) > least_time_slice,
+            .gpu_time_sliced = longest_interruption(10ms).count() > least_time_slice_ns,
             .cpu_share = cpu_share,
             .throttled_by = nvml_ ? nvml_->throttle_reasons() : ""};
   }

@@ -14,8 +14,6 @@ namespace launchbench {
 
 inline constexpr std::chrono::nanoseconds gate_limit =
     std::chrono::seconds(1);  // a watchdog's is 2 s
-// A spinning kernel that stands still for this long has lost the GPU to another process.
-inline constexpr std::chrono::nanoseconds least_time_slice = std::chrono::microseconds(500);
 
 // The structs lie in mapped host memory. What each side writes has a cache line of its own.
 

@@ -1,6 +1,5 @@
 #include "os/rank.hpp"
 
-#include <array>
 #include <sstream>
 #include <string>
 
@@ -8,22 +7,6 @@
 
 namespace launchbench {
 namespace {
-
-struct Variables {
-  const char* rank;
-  const char* size;
-  const char* local_rank;
-  const char* local_size;
-};
-
-constexpr std::array<Variables, 4> launchers{{
-    {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
-     "OMPI_COMM_WORLD_LOCAL_SIZE"},
-    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK",
-     "MV2_COMM_WORLD_LOCAL_SIZE"},
-    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-}};
 
 std::optional<int> number(const char* variable) {
   return parse_count(environment_variable(variable).value_or(""));
@@ -45,8 +28,7 @@ std::optional<int> slurm_tasks_on(int node) {
 }  // namespace
 
 std::optional<Rank> find_rank() {
-  // Innermost first: a launcher inherits the variables of the one that started it.
-  for (const Variables& names : launchers) {
+  for (const RankVariables& names : launchers) {
     if (const auto local_rank = number(names.local_rank)) {
       return Rank{.rank = number(names.rank).value_or(*local_rank),
                   .size = number(names.size).value_or(1),
@@ -58,7 +40,7 @@ std::optional<Rank> find_rank() {
   if (!local_rank) return std::nullopt;
   // A batch script has SLURM_LOCALID and SLURM_NTASKS too, but is one process with no step.
   return Rank{
-      .rank = number("SLURM_PROCID").value_or(*local_rank),
+      .rank = number(slurms_rank).value_or(*local_rank),
       .size = number("SLURM_STEP_NUM_TASKS").value_or(1),
       .local_rank = *local_rank,
       .local_size = slurm_tasks_on(number("SLURM_NODEID").value_or(0)).value_or(*local_rank + 1)};

@@ -1,9 +1,28 @@
 // This process's place in a torchrun, mpirun or srun job, from the launcher's variables.
 #pragma once
 
+#include <array>
 #include <optional>
 
 namespace launchbench {
+
+// Innermost first: a launcher inherits the variables of the one that started it. Slurm is last.
+struct RankVariables {
+  const char* rank;
+  const char* size;
+  const char* local_rank;
+  const char* local_size;
+};
+
+inline constexpr std::array<RankVariables, 4> launchers{{
+    {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
+     "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK",
+     "MV2_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+}};
+inline constexpr const char* slurms_rank = "SLURM_PROCID";
 
 struct Rank {
   int rank = 0;

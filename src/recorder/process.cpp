@@ -5,10 +5,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 
+#include "os/rank.hpp"
 #include "recorder/monitor.hpp"
 #include "recorder/stacks/log.hpp"
 #include "recorder/stacks/python_frames.hpp"
@@ -61,11 +63,9 @@ TickClock calibrate_ticks() {
 }
 
 int rank_of_process() {
-  for (const char* name :
-       {"RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const char* value = getenv(name)) return static_cast<int>(strtol(value, nullptr, 10));
-  }
-  return -1;
+  const auto* const found = std::ranges::find_if(launchers, getenv, &RankVariables::rank);
+  const char* value = getenv(found != launchers.end() ? found->rank : slurms_rank);
+  return value != nullptr ? static_cast<int>(strtol(value, nullptr, 10)) : -1;
 }
 
 int queue_limit() {

@@ -25,7 +25,6 @@ class Marks {
   }
 
   void add() {
-    if (subject_.streams.are_short_lived()) subject_.streams.wait();
     if (subject_.streams.are_short_lived() ||
         (!streams_.empty() && subject_.streams.usable() != streams_)) {
       streams_.clear();
@@ -105,27 +104,30 @@ void learn_from(Subject& subject, const std::vector<CallCounts>& counts, bool is
   behaviour.waiting_share = std::max(behaviour.waiting_share, std::min(behaviour.waits, 1.0));
 }
 
-}  // namespace
+struct LoopRun {
+  std::int64_t lead_in = 0;
+  std::vector<std::int64_t> calls;  // in each block
+  std::vector<Duration> times;      // of each block
+  std::vector<CallCounts> counts;   // of each batch, from the lead-in on
+  bool was_overdue = false;
+};
 
-std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
-  const nvtx::Range range("loop");
-  subject.prepare(static_cast<int>(plan.lead_in + (plan.blocks * plan.calls)));
-  Behaviour& behaviour = subject.behaviour;
-  const int batch = batch_in_a_loop(behaviour);
+LoopRun run_plan(Subject& subject, const LoopPlan& plan, int batch) {
+  const Behaviour& behaviour = subject.behaviour;
+  const Settings& settings = subject.meter.settings();
   RecordedCalls recorded(subject);
   Marks marks(subject);
   // The plan may rest on a pace that does not last, such as that of a loader's ready batches.
-  const bool may_be_cut = !subject.meter.settings().calls;
-  const Duration planned =
-      static_cast<double>(plan.lead_in + (plan.blocks * plan.calls)) * behaviour.pace;
+  const Duration planned = static_cast<double>(plan.all_calls()) * behaviour.pace;
+  const Duration grace = std::min<Duration>(1s, settings.budget.value_or(8s) / 8);
   const int known_streams = subject.streams.others();
   const auto begin = Clock::now();
-  const auto deadline = begin + (2 * planned) + 1s;
-  const auto is_overdue = [&] { return may_be_cut && Clock::now() > deadline; };
-  const auto run = [&](std::int64_t calls, std::int64_t least) {
+  const auto is_overdue = [&] { return Clock::now() - begin > (2 * planned) + grace; };
+  const auto must_end = [&] { return !settings.calls && is_overdue(); };
+  const auto call = [&](std::int64_t calls, std::int64_t least) {
     std::int64_t done = 0;
     while (done < calls) {
-      if (done >= least && done % behaviour.cycle == 0 && is_overdue()) break;
+      if (done >= least && done % behaviour.cycle == 0 && must_end()) break;
       subject.meter.stop().check();
       const std::int64_t count = std::min<std::int64_t>(calls - done, batch);
       recorded.call(static_cast<int>(count));
@@ -134,29 +136,43 @@ std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
     marks.add();
     return done;
   };
-  const std::int64_t lead_in = run(plan.lead_in, 1);
-  std::vector<std::int64_t> made;
-  while (std::ssize(made) < plan.blocks && (made.size() < 2 || !is_overdue())) {
-    made.push_back(run(plan.calls, 8));
+  LoopRun run;
+  run.lead_in = call(plan.lead_in, 1);
+  while (std::ssize(run.calls) < plan.blocks && (run.calls.size() < 2 || !must_end())) {
+    run.calls.push_back(call(plan.calls, 8));
   }
   subject.streams.poll(subject.meter.stop());
-  const std::vector<CallCounts> counts = recorded.take();
-  std::vector<Duration> times = marks.blocks();
+  run.counts = recorded.take();
+  run.times = marks.blocks();
   if (subject.streams.others() > known_streams) {
     // A new stream has no marks, so only the whole loop's time shows its work.
     subject.streams.poll(subject.meter.stop());
-    const auto timed = static_cast<double>(std::reduce(made.begin(), made.end()));
-    const Duration whole = (Clock::now() - begin) * timed / (timed + static_cast<double>(lead_in));
-    times.back() += std::max<Duration>(0ns, whole - std::reduce(times.begin(), times.end()));
+    const auto timed = static_cast<double>(std::reduce(run.calls.begin(), run.calls.end()));
+    const Duration whole =
+        (Clock::now() - begin) * timed / (timed + static_cast<double>(run.lead_in));
+    run.times.back() +=
+        std::max<Duration>(0ns, whole - std::reduce(run.times.begin(), run.times.end()));
   }
-  learn_from(subject, counts, batch == 1);
+  run.was_overdue = is_overdue();
+  return run;
+}
+
+}  // namespace
+
+std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
+  const nvtx::Range range("loop");
+  subject.prepare(static_cast<int>(plan.all_calls()));
+  Behaviour& behaviour = subject.behaviour;
+  const int batch = batch_in_a_loop(behaviour);
+  const LoopRun run = run_plan(subject, plan, batch);
+  learn_from(subject, run.counts, batch == 1);
 
   std::vector<PaceSample> samples;
-  auto each = counts.begin();
-  for (std::int64_t done = 0; done < lead_in; ++each) done += each->calls;
+  auto each = run.counts.begin();
+  for (std::int64_t done = 0; done < run.lead_in; ++each) done += each->calls;
   Duration sum{};
-  for (const Duration time : times) {
-    const std::int64_t calls = made.at(samples.size());
+  for (const Duration time : run.times) {
+    const std::int64_t calls = run.calls.at(samples.size());
     Duration blocked{};
     for (std::int64_t done = 0; done < calls; ++each) {
       done += each->calls;
@@ -166,7 +182,7 @@ std::vector<PaceSample> time_loop(Subject& subject, const LoopPlan& plan) {
     samples.push_back({time / static_cast<double>(calls), blocked / static_cast<double>(calls)});
     sum += samples.back().pace;
   }
-  if (Clock::now() > deadline) behaviour.pace = sum / static_cast<double>(samples.size());
+  if (run.was_overdue) behaviour.pace = sum / static_cast<double>(samples.size());
   return samples;
 }
 

@@ -12,6 +12,8 @@
 namespace launchbench {
 
 struct LoopPlan {
+  [[nodiscard]] std::int64_t all_calls() const { return lead_in + (blocks * calls); }
+
   std::int64_t lead_in;  // calls that are not timed
   std::int64_t calls;    // in each block
   int blocks = 1;

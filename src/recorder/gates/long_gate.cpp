@@ -6,6 +6,7 @@
 #include <ctime>
 #include <span>
 
+#include "core/time_slice.hpp"
 #include "recorder/gates/gate.hpp"
 #include "recorder/monitor.hpp"
 #include "recorder/wrapping/driver.hpp"
@@ -17,8 +18,6 @@ namespace {
 constexpr std::int64_t deadline_ns = 1'000'000'000;  // a watchdog's is 2 s
 constexpr std::int64_t longest_hold_ns = 100'000'000;
 constexpr std::int64_t longest_silence_ns = 10'000'000;
-// A spinning kernel that stands still for this long has lost the GPU to another process.
-constexpr Word least_time_slice_ns = 500'000;
 
 struct Held {
   std::atomic<Bracket*> bracket;
@@ -77,7 +76,7 @@ void read_ended(Hold& state) {
                .begins_with_a_download = held.begins_with_a_download,
                .ends_with_a_download = held.ends_with_a_download,
                .is_void = bracket->has_timed_out(),
-               .interrupted = bracket->stamps[0].longest_step > least_time_slice_ns};
+               .interrupted = bracket->stamps[0].longest_step > Word{least_time_slice_ns}};
     bracket->is_taken = false;
   }
 }
