@@ -66,6 +66,12 @@ def test_the_training_step(follow):
     assert float(re.search(r"in a loop is ([\d.]+)% shorter", graph)[1]) > 50
 
 
+@pytest.mark.untimed
+def test_an_example_builds_against_the_installed_library(folders, program):
+    subprocess.run([folders[0] / "scripts/example", "fused_or_not"], check=True, timeout=300)
+    assert "compare/fused" in program("own/fused_or_not").run("--benchmark_list_tests").stdout
+
+
 def test_the_sweep(follow, folders, launchbench):
     build = folders[1]
     follow("fused_or_not", "library.md")

@@ -152,6 +152,15 @@ def test_a_stream_that_is_not_the_callables_is_not_waited_for(cupy, spin):
     busy.synchronize()
 
 
+@pytest.mark.untimed
+@pytest.mark.parametrize("mode", ["default", "reduce-overhead"])
+def test_compiling_is_left_out_of_the_counts(torch, x, mode):
+    compiled = torch.compile(lambda tensor: (tensor * 3).cos(), mode=mode)
+    result = launchbench.measure(lambda: compiled(x), calls=40)
+    assert (result.waits, result.allocations) == (0, 0)
+    assert 1 <= result.launches <= 2  # A graph's input is copied by a kernel.
+
+
 @pytest.mark.parametrize("mode", ["default", "reduce-overhead"])
 def test_a_compiled_function_is_not_compiled_again(torch, x, mode):
     compiled = torch.compile(lambda tensor: (tensor * 3).cos(), mode=mode)
@@ -221,6 +230,7 @@ def test_a_capture_is_refused_and_survives(torch, x):
     assert torch.equal(doubled, x * 2)
 
 
+@pytest.mark.untimed
 def test_blocking_launches_are_refused():
     done = python("import launchbench; launchbench.measure(int)", CUDA_LAUNCH_BLOCKING="1")
     assert "MeasurementError" in done.stderr

@@ -9,6 +9,7 @@ import pytest
 import launchbench
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+pytestmark = pytest.mark.untimed
 
 
 @pytest.fixture(scope="module")

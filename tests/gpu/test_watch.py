@@ -8,7 +8,10 @@ import pytest
 
 import launchbench as package
 
-pytestmark = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
+pytestmark = [
+    pytest.mark.untimed,
+    pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch"),
+]
 
 # The parent waits in each step. Its child replays a graph, and never does.
 PROGRAM = """\
