@@ -31,7 +31,7 @@ def _attach() -> None:
 
 
 def _rebind_ctypes() -> None:
-    """The recorder does not search Python's own memory, where ctypes keeps its pointers."""
+    """The recorder replaces the pointers in libraries' own data. ctypes keeps its on the heap."""
     ctypes: Any = sys.modules.get("ctypes")
     if ctypes is None:
         return

@@ -15,18 +15,17 @@ double weighted_time(const LoopFindings& found) {
   return found.loop.weight() * static_cast<double>(found.steps.all().time);
 }
 
-bool is_a_long_stop(const StepBlock& step, const StepBlock& earlier) {
-  return earlier.steps > 0 && step.time > earlier.time &&
-         step.time * earlier.steps > Loop::times_too_slow * earlier.time;
-}
-
 }  // namespace
 
+void Findings::settle_the_last_stop(LoopFindings& found) {
+  if (10 * found.steps_since_a_stop.all().steps < 9 * found.steps.all().steps) return;
+  found.steps = found.steps_since_a_stop;
+  outside_ += std::exchange(found.until_a_stop, {});
+}
+
 void Findings::finish(LoopFindings& found) {
-  const bool was_start_up =
-      10 * found.steps_since_a_stop.all().steps >= 9 * found.steps.all().steps;
-  if (was_start_up) found.steps = found.steps_since_a_stop;
-  (was_start_up ? outside_ : found.totals) += std::exchange(found.until_a_stop, {});
+  settle_the_last_stop(found);
+  found.totals += std::exchange(found.until_a_stop, {});
 }
 
 void Findings::finish() {
@@ -108,7 +107,9 @@ void Findings::attribute(std::span<const Call> calls, std::span<const Step> step
       const Ns begin = attribution_->now();
       const StepBlock done = attribution_->add(step->turn.of(calls), sites, found.totals);
       attribution_->history().add_step(begin, attribution_->now());
-      if (is_a_long_stop(done, found.steps.all())) {
+      if (found.loop.is_far_too_slow(done.time) &&
+          done.time > found.steps_since_a_stop.all().time) {
+        settle_the_last_stop(found);
         const Turn so_far{std::exchange(first, step->turn.end), step->turn.end};
         replays_.play(so_far.of(calls), sites, gaps, found.totals.savings);
         found.until_a_stop += std::exchange(found.totals, {});

@@ -19,7 +19,7 @@ struct LoopFindings {
   Totals totals{};
 
   // A program may warm up, and then stop for long, as to load its data. So the steps after the last
-  // stop that outlasted all before it are also kept apart, until the end shows which it was.
+  // stop are also kept apart, until the end shows which it was.
   Steps steps_since_a_stop{};
   Totals until_a_stop{};  // which `totals` lacks
 };
@@ -55,6 +55,8 @@ class Findings {
 
   std::vector<Step> find_steps(std::span<const Call> calls, const Sites& sites);
   std::vector<Step> steps_of_known_loops(std::span<const Call> calls, const Sites& sites);
+  // It was part of the start-up if nine tenths of the steps have come since.
+  void settle_the_last_stop(LoopFindings& found);
   void finish(LoopFindings& found);
   void look_for_a_loop(std::span<const Call> calls, const Sites& sites);
   void attribute(std::span<const Call> calls, std::span<const Step> steps, const Sites& sites,

@@ -94,37 +94,30 @@ TEST(WatchedSteps, KeepALogAndACheckpointInTheLoop) {
   EXPECT_NEAR(pause["host_ns"], 30 * ms, 20 * us);
 }
 
-TEST(WatchedSteps, BeginAfterALongStopThatFollowsTheWarmUp) {
-  for (const int stop : {3, 15, 100}) {
+TEST(WatchedSteps, BeginAfterTheLongStopsThatFollowAWarmUp) {
+  struct Case {
+    std::vector<int> stops;
+    int in_the_loop;
+  };
+  for (const auto& [stops, in_the_loop] :
+       {Case{{3}, 0}, Case{{15}, 0}, Case{{100}, 1}, Case{{5, 6, 9}, 0}, Case{{5, 190}, 1},
+        Case{{40, 80, 120, 160}, 4}}) {
     Program program;
     for (int step = 0; step < 200; ++step) {
-      if (step == stop) program.pause(program.line(57), 900 * ms, recorder::flag::asleep);
+      if (std::ranges::count(stops, step) > 0)
+        program.pause(program.line(57), 300 * ms, recorder::flag::asleep);
       train(program);
     }
     for (const std::size_t chunk : {std::size_t{1500}, watch::Analysis::usual_chunk}) {
       const Json entry = program.entry(chunk);
-      const bool is_start_up = stop < 100;
-      EXPECT_GE(entry["steps"], is_start_up ? 198 - stop : 198);
-      EXPECT_NEAR(entry["pace_ns"], (400 * us) + (is_start_up ? 0 : 900 * ms / 199), 30 * us);
-      EXPECT_EQ(entry["limit"], is_start_up ? "launches" : "host_work");
-      EXPECT_EQ(gain(entry, "host_work") > 10, !is_start_up);
-      EXPECT_NEAR(entry["span_ns"], entry["steps"].get<double>() * entry["pace_ns"].get<double>(),
-                  200);
+      const auto steps = entry["steps"].get<double>();
+      EXPECT_GE(steps, 183);
+      EXPECT_NEAR(entry["pace_ns"], (400 * us) + (in_the_loop * 3e8 / steps), us);
+      EXPECT_EQ(entry["limit"], in_the_loop > 0 ? "host_work" : "launches");
+      EXPECT_EQ(gain(entry, "host_work") > 3, in_the_loop > 0);
+      EXPECT_NEAR(entry["span_ns"], steps * entry["pace_ns"].get<double>(), 200);
     }
   }
-}
-
-TEST(WatchedSteps, OfAPoolsWorkerWaitForInput) {
-  Program program;
-  const Line worker{"/usr/lib/python3.12/concurrent/futures/thread.py", 89, "_worker"};
-  for (int step = 0; step < 50; ++step) {
-    program.pause(program.stack({worker}), 3 * ms, recorder::flag::asleep);
-    program.pause(program.stack({worker, {"train.py", 4}}), ms, recorder::flag::asleep);
-    program.launch(program.stack({worker, {"train.py", 5}}), 10 * us, 20 * us);
-  }
-  const Json entry = program.entry();
-  EXPECT_NEAR(share(entry, "input"), 0.75, 0.05);
-  EXPECT_NEAR(share(entry, "host_work"), 0.25, 0.05);
 }
 
 TEST(WatchedSteps, AreTheTokensOfAGeneration) {

@@ -103,9 +103,7 @@ bool redirect_symbols(const link_map& library, const Mappings& mappings) {
     if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
     void* function = as_pointer<void>(library.l_addr + symbol.st_value);
     if (const void* wrapper = wrap_symbol(names + symbol.st_name, function)) {
-      is_done =
-          mappings.replace(&symbol.st_value, symbol.st_value, as_word(wrapper) - library.l_addr) &&
-          is_done;
+      is_done = mappings.write(&symbol.st_value, as_word(wrapper) - library.l_addr) && is_done;
     }
   }
   return is_done;
@@ -121,16 +119,12 @@ struct Scan {
   std::array<Word, 2> range = wrapped_addresses();
   bool is_done = true;
 
-  // The words are those at that address, or a copy of them.
-  void replace_in(std::span<const Word> words, Word address) {
-    const auto [lowest, highest] = range;
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      const Word word = words[i];
-      if (word - lowest > highest - lowest) continue;
-      Word* place = as_pointer<Word>(address) + i;
-      if (lies_in(place, launchbench_slots) || lies_in(place, driver)) continue;
+  void replace_in(std::span<Word> words) {
+    for (Word& word : words) {
+      if (word - range[0] > range[1] - range[0]) continue;
+      if (lies_in(&word, launchbench_slots) || lies_in(&word, driver)) continue;
       const Word wrapper = as_word(wrapper_of(as_pointer<void>(word)));
-      if (wrapper != word) is_done = mappings.replace(place, word, wrapper) && is_done;
+      if (wrapper != word) is_done = mappings.write(&word, wrapper) && is_done;
     }
   }
 };
@@ -149,9 +143,8 @@ int replace_pointers(dl_phdr_info* library, std::size_t /*size*/, void* argument
   for (const ElfW(Phdr) & segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
     const Word begin = library->dlpi_addr + segment.p_vaddr;
-    scan.mappings.for_each_written_page(begin, begin + segment.p_memsz, [&](std::span<Word> words) {
-      scan.replace_in(words, as_word(words.data()));
-    });
+    scan.mappings.for_each_written_page(begin, begin + segment.p_memsz,
+                                        [&](std::span<Word> words) { scan.replace_in(words); });
   }
   return 0;
 }
@@ -168,11 +161,6 @@ void attach_once() {
   const Mappings mappings;  // with any library that another thread has loaded meanwhile
   Scan scan{mappings};
   dl_iterate_phdr(replace_pointers, &scan);
-  // A watched program gets here before its first lookup.
-  if (process.map_for_watcher == nullptr) {
-    mappings.for_each_part_of_the_heap(
-        [&](std::span<const Word> words, Word address) { scan.replace_in(words, address); });
-  }
   if (!scan.is_done) attach_failure = "a library's pointers to the driver could not be replaced";
   is_attached = true;
 }

@@ -2,7 +2,7 @@
 //
 // The driver's symbol table is changed in memory, so that every later lookup gives a wrapper: by
 // dlsym or by the dynamic linker, from any library, whenever it is loaded. Then the pointers that
-// loaded libraries already hold are replaced, in their data and on the heap.
+// loaded libraries already hold are replaced.
 #pragma once
 
 namespace launchbench::recorder {

@@ -50,8 +50,6 @@ constexpr auto receiving = std::to_array<Pattern>({{"/threading.py", "wait"},
                                                    {"/selectors.py", "select"},
                                                    {"/socket.py", "accept"},
                                                    {"/socket.py", "readinto"}});
-// As the innermost frame. Its queue's `get` is native.
-constexpr Pattern idle_in_a_pool{"concurrent/futures/thread.py", "_worker"};
 // A batch that has arrived is unpacked here, which sleeps too.
 constexpr auto unpacking = std::to_array<Pattern>({{"multiprocessing/reductions.py"}});
 constexpr auto awaiting_jax = std::to_array<Pattern>(
@@ -82,8 +80,7 @@ Idioms idioms_of(const Stack& stack) {
           .sets_up = passes_through(stack, in_set_up),
           .loads_input = passes_through(stack, in_a_loader) ||
                          std::ranges::any_of(stack.frames, is_named_as_a_loader),
-          .receives = idle_in_a_pool.matches(&stack.origin()) ||
-                      (passes_through(stack, receiving) && !passes_through(stack, unpacking)),
+          .receives = passes_through(stack, receiving) && !passes_through(stack, unpacking),
           .awaits_jax = calls_jaxs_wait || passes_through(stack, awaiting_jax)};
 }
 

@@ -160,8 +160,7 @@ bool Loop::is_a_step(std::span<const Call> turn, const Sites& sites, bool has_wa
     ++work;
     if (!usual_stacks_.contains(sites[call.site].first.stack)) ++unusual;
   }
-  if (!has_warmed_up && turn.back().end - turn.front().begin > times_too_slow * repeat_.usual_time)
-    return false;
+  if (!has_warmed_up && is_far_too_slow(turn.back().end - turn.front().begin)) return false;
   const bool may_vary = turn.front().kind == Kind::range;
   // A few launches, as for a log now and then, are part of the loop. An evaluation has many.
   return (may_vary || work <= 3 * repeat_.work) &&

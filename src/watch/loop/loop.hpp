@@ -10,9 +10,6 @@ namespace launchbench::watch {
 
 class Loop {
  public:
-  // For a turn of a loop that is still warming up to be one of its steps.
-  static constexpr Ns times_too_slow = 20;
-
   // Of nested loops, it is the innermost whose turn looks like a step and which takes most of the
   // time, or else the outermost. Ranges with a name such as "step" come first.
   static std::optional<Loop> find(std::span<const Call> calls, const Sites& sites);
@@ -25,6 +22,7 @@ class Loop {
   // What a loop's time counts for, when one must be chosen: training before evaluation, and either
   // before a loop that tunes or only copies.
   [[nodiscard]] double weight() const;
+  [[nodiscard]] bool is_far_too_slow(Ns turn) const { return turn > 20 * repeat_.usual_time; }
   [[nodiscard]] std::int64_t work_in_a_turn() const { return repeat_.work; }
 
  private:
