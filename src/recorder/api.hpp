@@ -61,6 +61,9 @@ struct Api {
   // The stretches of the last hold, or null while some have not ended. `is_whole` is false if any
   // work escaped them.
   const Stretch* (*stretches)(std::size_t* count, bool* is_whole);
+
+  // Whether the heap holds the address of a wrapped function, so that calls may pass unseen.
+  bool (*has_pointers_on_the_heap)();
 };
 
 // This copy of the recorder.

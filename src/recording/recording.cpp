@@ -28,6 +28,17 @@ const recorder::Shared& attach_recorder() {
   return *shared;
 }
 
+void warn_of_pointers_on_the_heap() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    if (!the_recorder().has_pointers_on_the_heap()) return;
+    fmt::print(stderr,
+               "launchbench: warning: the program holds a pointer to the CUDA driver on its heap, "
+               "and calls through it can't be counted. To count them, use launchbench once before "
+               "anything else uses CUDA, or run the program under `launchbench watch`.\n");
+  });
+}
+
 struct Recording::Drain {
   Drain(const Log& log_to_read, Consumer consumer)
       : log(log_to_read), consume(std::move(consumer)) {}

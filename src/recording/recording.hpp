@@ -29,6 +29,9 @@ const recorder::Api& the_recorder();
 // Wraps the driver, for the rest of the process's life. Throws NotRecorded.
 const recorder::Shared& attach_recorder();
 
+// On standard error, once. It may be a false alarm, as for a pointer in freed memory.
+void warn_of_pointers_on_the_heap();
+
 class Wanted {
  public:
   explicit Wanted(recorder::Feature feature) : feature_(feature) {

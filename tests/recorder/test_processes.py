@@ -42,26 +42,32 @@ def test_pointers_that_ctypes_already_holds_are_seen(script):
     assert script(source) == "2\n"
 
 
-def test_pointers_that_a_library_keeps_on_the_heap_are_seen(script):
+@pytest.mark.parametrize("holder", ["nobody", "this thread", "another thread"])
+def test_a_pointer_on_the_heap_is_warned_of_and_left_alone(script, way_in, holder):
     source = f"""{START}
         malloc = ctypes.CDLL(None).malloc
         malloc.restype = ctypes.POINTER(ctypes.c_void_p)
         tables = []
 
         def make_a_table():
-            tables.append(malloc(64))
-            tables[-1][3] = ctypes.cast(cuda.look_up("cuStreamSynchronize"), ctypes.c_void_p)
+            table = malloc(64)
+            table[3] = ctypes.cast(cuda.look_up("cuStreamSynchronize"), ctypes.c_void_p)
+            tables.append((table, table[3]))
 
+        os.dup2(1, 2)
         cuda.start()
-        make_a_table()
-        thread = threading.Thread(target=make_a_table)
-        thread.start(), thread.join()
-        with launchbench.expect() as counted:
-            for table in tables:
-                ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(table[3])(None)
-        print(counted.waits)
+        cuda.item()
+        if sys.argv[1] == "this thread":
+            make_a_table()
+        if sys.argv[1] == "another thread":
+            thread = threading.Thread(target=make_a_table)
+            thread.start(), thread.join()
+        for _ in range(2):
+            with launchbench.no_waits():
+                assert all(table[3] == address for table, address in tables)
     """
-    assert script(source) == "2\n"
+    is_unseen = holder != "nobody" and not way_in
+    assert script(source, holder, env=way_in).count("on its heap") == is_unseen
 
 
 def test_a_library_that_arrives_in_the_block_is_seen(script, way_in):

@@ -24,11 +24,10 @@ inline Id borrowed_stack(Thread& thread, const Thread& lead, const Record& recor
   if (!is_same_errand || record.has(flag::waits)) thread.borrowed = 0;
   if (thread.borrowed != 0) [[likely]]
     return thread.borrowed;
-  if (is_launch(record.kind) || may_be_reported(record)) {
+  if (is_work(record.kind) || may_be_reported(record)) {
     return thread.borrowed = other_python_stack(lead.python_state);
   }
-  const Word what = mix(record.call, is_work(record.kind) ? record.subject : 0);
-  const Word hash = mix(mix(mix(8, period), lead.last_stack), what);
+  const Word hash = mix(mix(mix(8, period), lead.last_stack), record.call);
   const Id known = recall(hash);
   return known != 0 ? known : remember(hash, other_python_stack(lead.python_state));
 }

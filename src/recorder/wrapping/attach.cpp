@@ -190,6 +190,20 @@ const char* attach(bool may_load) {
   return attach_failure;
 }
 
+bool has_pointers_on_the_heap() {
+  // A watched program has been given wrappers from its first lookup on.
+  if (process.map_for_watcher != nullptr) return false;
+  const std::array<Word, 2> range = wrapped_addresses();
+  const auto is_bare = [lowest = range[0], highest = range[1]](Word word) {
+    return word - lowest <= highest - lowest && as_word(wrapper_of(as_pointer<void>(word))) != word;
+  };
+  bool has_any = false;
+  Mappings().for_each_part_of_the_heap([&](std::span<const Word> words) {
+    has_any = has_any || std::ranges::any_of(words, is_bare);
+  });
+  return has_any;
+}
+
 const char* blind_spot() {
   if (has_run_out_of_wrappers()) return "the driver has more entry points than could be wrapped";
   if (dl_iterate_phdr(is_another_driver, nullptr) != 0) {

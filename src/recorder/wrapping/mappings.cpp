@@ -72,7 +72,7 @@ int Mappings::protection_at(Word address) const {
 
 bool Mappings::is_readable(Word address) const { return (protection_at(address) & PROT_READ) != 0; }
 
-bool Mappings::replace(Word* word, Word earlier, Word value) const {
+bool Mappings::write(Word* word, Word value) const {
   const int protection = protection_at(as_word(word));
   void* page = as_pointer<void>(as_word(word) / page_size_ * page_size_);
   const bool is_locked = (protection & PROT_WRITE) == 0;
@@ -80,7 +80,7 @@ bool Mappings::replace(Word* word, Word earlier, Word value) const {
       (is_locked && mprotect(page, page_size_, protection | PROT_WRITE) != 0)) {
     return false;
   }
-  std::atomic_ref(*word).compare_exchange_strong(earlier, value);
+  std::atomic_ref(*word).store(value);
   if (is_locked) mprotect(page, page_size_, protection);
   return true;
 }

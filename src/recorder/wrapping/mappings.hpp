@@ -17,8 +17,8 @@ class Mappings {
   Mappings(const Mappings&) = delete;
   Mappings& operator=(const Mappings&) = delete;
 
-  // Unless another thread has changed it since. Also where the memory is read-only.
-  bool replace(Word* word, Word earlier, Word value) const;
+  // Also where the memory is read-only.
+  bool write(Word* word, Word value) const;
 
   // Only a page that the process has written to can hold an address. Most of a CUDA library's data
   // has not been, and reading it would bring it in from the disk.
@@ -36,13 +36,12 @@ class Mappings {
     }
   }
 
-  // Gives copies of the heap's parts, and the address of each. Another thread may shrink it
-  // meanwhile.
+  // Gives copies of its parts, since another thread may shrink it meanwhile.
   template <class Visit>
   void for_each_part_of_the_heap(Visit visit) const {
     for (const Mapping& mapping : std::span(mappings_, count_)) {
       for (Word at = mapping.begin; mapping.is_heap && at < mapping.end; at += sizeof(Copy)) {
-        visit(copy(at, std::min<Word>(sizeof(Copy), mapping.end - at)), at);
+        visit(copy(at, std::min<Word>(sizeof(Copy), mapping.end - at)));
       }
     }
   }
