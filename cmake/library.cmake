@@ -1,5 +1,5 @@
 # launchbench::launchbench, from everything in src/.
-file(GLOB_RECURSE untimed CONFIGURE_DEPENDS src/app/*.cpp src/results/*.cpp)
+file(GLOB_RECURSE untimed CONFIGURE_DEPENDS src/app/*.cpp src/results/*.cpp src/watch/output/*.cpp)
 file(GLOB_RECURSE timed CONFIGURE_DEPENDS src/*.cpp src/*.cu)
 list(REMOVE_ITEM timed ${untimed})
 list(FILTER timed EXCLUDE REGEX "/src/recorder/")

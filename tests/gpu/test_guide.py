@@ -67,9 +67,12 @@ def test_the_training_step(follow):
 
 
 @pytest.mark.untimed
-def test_an_example_builds_against_the_installed_library(folders, program):
-    subprocess.run([folders[0] / "scripts/example", "fused_or_not"], check=True, timeout=300)
-    assert "compare/fused" in program("own/fused_or_not").run("--benchmark_list_tests").stdout
+@pytest.mark.xdist_group("scripts")
+def test_an_example_builds_against_the_installed_library(folders):
+    root, build = folders
+    subprocess.run([root / "scripts/example", "fused_or_not"], check=True, timeout=300)
+    command = [build / "own/fused_or_not", "--benchmark_list_tests"]
+    assert "compare/fused" in subprocess.check_output(command, text=True)
 
 
 def test_the_sweep(follow, folders, launchbench):

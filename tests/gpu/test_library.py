@@ -164,7 +164,8 @@ def test_a_pause_loses_no_row(program, results, depth):
         if name.startswith("depth/"):
             assert row["metrics"]["depth"]["medians"] == [depth] * 3
         else:
-            assert row["metrics"].keys() == plain.keys()
+            # That one is given only past a threshold, which an empty kernel lies close to.
+            assert row["metrics"].keys() ^ plain.keys() <= {"device_cold"}, name
             assert row["metrics"]["device"]["max"] < 10 * plain["device"]["value"]
 
 

@@ -153,6 +153,7 @@ def test_a_stream_that_is_not_the_callables_is_not_waited_for(cupy, spin):
 
 
 @pytest.mark.untimed
+@pytest.mark.xdist_group("compiling")
 @pytest.mark.parametrize("mode", ["default", "reduce-overhead"])
 def test_compiling_is_left_out_of_the_counts(torch, x, mode):
     compiled = torch.compile(lambda tensor: (tensor * 3).cos(), mode=mode)

@@ -9,7 +9,7 @@ import pytest
 import launchbench
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-pytestmark = pytest.mark.untimed
+pytestmark = [pytest.mark.untimed, pytest.mark.xdist_group("recorder")]
 
 
 @pytest.fixture(scope="module")

@@ -34,6 +34,8 @@ def test_the_trace_agrees_with_the_results(profile, depth):
     assert spin["run"]["median_ns"] == pytest.approx(run, rel=0.02)
 
 
+@pytest.mark.untimed
+@pytest.mark.xdist_group("scripts")
 def test_capturing_one_measurement(profile):
     name = "latency/spin/kernel_ns:1000"
     results, trace = profile(f"--nvtx-capture={name}", f"--benchmark_filter=^{name}$|^gap/stream$")
@@ -52,6 +54,7 @@ def test_nsight_compute_gets_reasoned_skips(launchbench, tool):
 
 
 @pytest.mark.untimed
+@pytest.mark.xdist_group("sanitizer")
 def test_compute_sanitizer_finds_no_bad_access(launchbench, tool):
     # One launch is invalid on purpose, so API errors are not what is looked for.
     prefix = [tool("compute-sanitizer"), "--target-processes=all", "--report-api-errors=no"]

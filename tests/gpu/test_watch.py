@@ -10,6 +10,7 @@ import launchbench as package
 
 pytestmark = [
     pytest.mark.untimed,
+    pytest.mark.xdist_group("watch"),
     pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch"),
 ]
 
