@@ -14,6 +14,7 @@ from launchplot.results.inputs import load_run
 ROOT = Path(__file__).parents[3]
 RESULTS = sorted(ROOT.glob("results/*.json"))
 RELEASED = Path(__file__).parents[1] / "data" / "launchbench-0.1.json"
+OF_0_2 = RELEASED.with_name("launchbench-0.2.json")  # A measurement, a comparison, a watched block.
 CATALOGUE_RUNS = [
     path for path in RESULTS if not all(row.own for row in load_run(path).measurements.values())
 ]
@@ -76,7 +77,7 @@ def test_an_edited_copy_fails_the_comparison(launchplot, write, path, name, metr
     assert outcome.status == status
 
 
-@pytest.mark.parametrize("source", [ROOT / "results", RELEASED], ids=["results", "released"])
+@pytest.mark.parametrize("source", [ROOT / "results", RELEASED, OF_0_2], ids=lambda p: p.name)
 def test_every_command_reads_them_whole(launchplot, report, source):
     paths = RESULTS if source.is_dir() else [source]
     figures = {
@@ -94,10 +95,12 @@ def test_every_command_reads_them_whole(launchplot, report, source):
 
     page = report(source)
     names = {name for _, name, _ in figures}
-    assert not [name for name in names if f">{name}" not in page]
+    assert not [name for name in names - {"watch/step"} if f">{name}" not in page]
+    assert ("Launching is the limit" in page) == ("watch/step" in names)
     has_frameworks = any(name.startswith("frameworks/") for name in names)
     assert ("<h2>What each framework costs</h2>" in page) == has_frameworks
-    assert page.count("<article") == sum(path in (*CATALOGUE_RUNS, RELEASED) for path in paths)
+    cards = sum(path in (*CATALOGUE_RUNS, RELEASED, OF_0_2) for path in paths)
+    assert page.count("<article style") == cards
 
 
 def test_a_released_file_meets_one_of_todays(launchplot, write):
