@@ -197,9 +197,9 @@ std::optional<Options> parse_options(const std::vector<std::string>& command) {
   app.add_flag("--benchmark_list_tests", options.list_tests, "List the measurements");
   app.add_option("--benchmark_filter", options.filter,
                  "A regular expression for names; with a leading -, those to leave out");
-  const auto* repetitions =
-      app.add_option("--benchmark_repetitions", chosen.repetitions, "Of each timing (default: up to 10)")
-          ->check(CLI::Range(1, 10000));
+  const auto* repetitions = app.add_option("--benchmark_repetitions", chosen.repetitions,
+                                           "Of each timing (default: up to 10)")
+                                ->check(CLI::Range(1, 10000));
   app.add_option("--benchmark_out", options.out,
                  "The JSON file; may hold {host} {gpu} {model} {rank} {time}");
   app.add_option("--benchmark_out_format", out_format, "json");
