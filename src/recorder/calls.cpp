@@ -139,18 +139,17 @@ namespace {
   const Unrecorded unrecorded;
   if (thread == nullptr) [[unlikely]]
     return slot.forward(arguments);
-  const TickClock& clock = process.clock;
   constexpr unsigned timed_one_in = 128;
   const bool is_timed = thread->written % timed_one_in == thread->timed_place;
   std::int64_t entered = 0;
   if (is_timed) [[unlikely]]
-    entered = clock.now();
+    entered = process.now();
   thread->is_in_call.store(true, std::memory_order_relaxed);
   CUstream stream = stream_of(row, slot, arguments);
   Record record = describe(*thread, row, slot, arguments, stream);
   if (is_timed) [[unlikely]] {
     // One in which the thread lost its CPU would count 128 times.
-    const std::int64_t took = std::min<std::int64_t>(clock.now() - entered, 5000);
+    const std::int64_t took = std::min<std::int64_t>(process.now() - entered, 5000);
     // What follows the driver's call, and the wrapper itself, take about a quarter as long.
     process.shared().cost_ns += static_cast<Word>(took) * timed_one_in * 5 / 4;
     thread->timed_place = (thread->timed_place + timed_one_in - 1) % timed_one_in;
@@ -158,9 +157,9 @@ namespace {
 
   const auto call = [&](bool needs_begin, bool needs_end) {
     record.begin =
-        needs_begin ? clock.now() : thread->last_call_end.load(std::memory_order_relaxed);
+        needs_begin ? process.now() : thread->last_call_end.load(std::memory_order_relaxed);
     const CUresult result = slot.forward(arguments);
-    record.end = needs_end ? clock.now() : record.begin;
+    record.end = needs_end ? process.now() : record.begin;
     return result;
   };
   // Reading the clock twice is a third of what a launch's record costs.

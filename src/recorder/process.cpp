@@ -21,7 +21,7 @@ namespace launchbench::recorder {
 
 // Another library's constructor may call the driver before any of ours could run.
 constinit Process process{};
-constinit thread_local ThreadLocal own_variables;
+constinit thread_local ThreadLocal own_variables{};
 
 namespace {
 

@@ -78,30 +78,30 @@ struct ShapeCounts;
 
 struct alignas(64) Thread {
   // Other threads read these.
-  std::atomic<bool> is_taken;
-  std::atomic<bool> is_in_call;
   std::atomic<std::int64_t> last_call_end;
   std::atomic<Word> python_state;
   std::atomic<Id> last_stack;
   pid_t tid;
   Id id;
+  std::atomic<bool> is_taken;
+  std::atomic<bool> is_in_call;
 
-  Ring* ring;
-  Word written;  // as in the ring, whose readers keep taking that line from the cache
   bool is_autograds;
   bool is_waiting_outside;
+  Ring* ring;
+  Word written;  // as in the ring, whose readers keep taking that line from the cache
   CUcontext context;
-  std::uint8_t gpu;
-  std::uint32_t destructions;
-  std::array<Word, 4> streams;  // recent handles, plus 1 if they are blocking ones
   Word last_launch;
   ShapeCounts* last_shape;
+  Word timed_place;  // It moves, so as not to fall into step with a loop.
+  std::uint32_t destructions;
   Id waiting_copy;  // the last call's stack plus 1, if it was a copy that waited
-  Poll poll;
   Id borrowed;
+  std::uint8_t gpu;
+  std::array<Word, 4> streams;  // recent handles, plus 1 if they are blocking ones
   void* native_stacks;
   Word random;
-  Word timed_place;  // It moves, so as not to fall into step with a loop.
+  Poll poll;
   RecentFrames recent_frames;
 
   [[gnu::always_inline]] void write(const Record& record) {

@@ -90,11 +90,12 @@ void Findings::attribute(std::span<const Call> calls, std::span<const Step> step
   for (const Step& step : steps) steady.push_back(step.turn.of(calls));
   replays_.choose(steady.empty() ? std::span(&calls, 1) : std::span(steady), sites);
 
-  if (!attribution_) attribution_.emplace(calls.front().begin);
+  Attribution& attribution =
+      attribution_ ? *attribution_ : attribution_.emplace(calls.front().begin);
   std::size_t at = 0;
   const auto pass_to = [&](std::size_t end) {
     const auto between = Turn{std::exchange(at, end), end}.of(calls);
-    attribution_->add(between, sites, outside_);
+    attribution.add(between, sites, outside_);
     replays_.play(between, sites, gaps, outside_.savings);
   };
   for (auto step = steps.begin(); step != steps.end();) {
@@ -104,9 +105,9 @@ void Findings::attribute(std::span<const Call> calls, std::span<const Step> step
     LoopFindings& found = loops_[loop];
     for (; step != steps.end() && step->loop == loop && step->turn.begin == at;
          at = (step++)->turn.end) {
-      const Ns begin = attribution_->now();
-      const StepBlock done = attribution_->add(step->turn.of(calls), sites, found.totals);
-      attribution_->history().add_step(begin, attribution_->now());
+      const Ns begin = attribution.now();
+      const StepBlock done = attribution.add(step->turn.of(calls), sites, found.totals);
+      attribution.history().add_step(begin, attribution.now());
       if (found.loop.is_far_too_slow(done.time) &&
           done.time > found.steps_since_a_stop.all().time) {
         settle_the_last_stop(found);
@@ -122,7 +123,7 @@ void Findings::attribute(std::span<const Call> calls, std::span<const Step> step
     replays_.play(Turn{first, at}.of(calls), sites, gaps, found.totals.savings);
   }
   pass_to(calls.size());
-  attribution_->history().extend(attribution_->now());
+  attribution.history().extend(attribution.now());
 }
 
 void Findings::add(std::span<Call> calls, Ns earliest_cut, Ns latest_cut, const Sites& sites,
