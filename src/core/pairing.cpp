@@ -36,6 +36,14 @@ std::vector<double> ratio_of_means(std::span<const double> a, std::span<const do
   return values;
 }
 
+bool gain_wears_off(const Metric& a, const Metric& b) {
+  const double gain = summarise(a).value - summarise(b).value;
+  const auto& turns = (gain > 0 ? b : a).repetitions;
+  double slowing = 0;
+  for (const auto& samples : turns) slowing += samples.back() - samples.front();
+  return slowing / static_cast<double>(turns.size()) > std::abs(gain) / 3;
+}
+
 Change judge_ratio(const Figure& ratio, double uncertainty) {
   constexpr double same_within = 0.05;  // as in launchplot compare
   constexpr double negligible = 0.001;  // two copies of one kernel can differ by this much

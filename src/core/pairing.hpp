@@ -25,6 +25,10 @@ double typical_time(std::span<const double> samples);
 // spread gives its interval. The pairs' own ratios would overstate it where calls differ.
 std::vector<double> ratio_of_means(std::span<const double> a, std::span<const double> b);
 
+// Whether the side that looks quicker slows down from its repetitions' first samples to their last,
+// by a good part of what it seems to gain.
+bool gain_wears_off(const Metric& a, const Metric& b);
+
 enum class Change : std::uint8_t { better, worse, same, too_noisy };
 
 // What a ratio of times says. `uncertainty` is in the ratio's own terms, and widens its interval.

@@ -133,6 +133,16 @@ TEST(Pairs, TheRatioOfMeansHasAnIntervalThatCoversTheTruth) {
   EXPECT_GE(missed, 25);
 }
 
+TEST(Pairs, AGainWearsOffIfTheQuickerSideSlowsWithinItsTurns) {
+  const auto turns = [](double first, double last) {
+    return Metric{.name = "pace", .repetitions = {3, {first, last}}, .is_mean = true};
+  };
+  EXPECT_TRUE(gain_wears_off(turns(24, 24), turns(4, 24)));
+  EXPECT_TRUE(gain_wears_off(turns(4, 24), turns(24, 24)));
+  EXPECT_FALSE(gain_wears_off(turns(24, 24), turns(12, 13)));
+  EXPECT_FALSE(gain_wears_off(turns(20, 28), turns(12, 12)));
+}
+
 TEST(Pairs, Verdicts) {
   const auto judged = [](double low, double high, double uncertainty = 0) {
     return judge_ratio({.value = (low + high) / 2, .low = low, .high = high}, uncertainty);

@@ -112,17 +112,10 @@ class Comparison {
     });
   }
 
-  // A loader may have more batches ready than the lead-in uses up. The side that looks quicker then
-  // slows down between its loops' halves, by a good part of what it seems to gain.
+  // A loader may have more batches ready than the lead-in uses up.
   [[nodiscard]] bool has_run_down_a_loader() const {
     const Metric* a = turns_.a.find("pace");
-    const Metric* b = turns_.b.find("pace");
-    if (a == nullptr) return false;
-    const double gain = summarise(*a).value - summarise(*b).value;
-    const auto& turns = (gain > 0 ? b : a)->repetitions;
-    double slowing = 0;
-    for (const auto& halves : turns) slowing += halves.back() - halves.front();
-    return slowing / static_cast<double>(turns.size()) > std::abs(gain) / 3;
+    return a != nullptr && gain_wears_off(*a, *turns_.b.find("pace"));
   }
 
   [[nodiscard]] Readings ratios_of_turns() const {
