@@ -173,6 +173,41 @@ TEST(WatchedSteps, FollowRangesOfAnyLength) {
   EXPECT_EQ(program.entry()["steps"], 38);
 }
 
+// Each step is own work, a sleep on a queue until `arrival` says, and launches of uneven cost.
+template <class Arrival>
+static double gain_of_a_graph(unsigned seed, Arrival arrival, Ns own_work = 0) {
+  Program program;
+  std::mt19937 random(seed);
+  const Id queue =
+      program.stack({{"/home/ada/train.py", 3}, {"/usr/lib/python3.12/queue.py", 180, "get"}});
+  for (Ns step = 0, last = program.now; step < 300; ++step) {
+    program.pause(program.line(2), own_work);
+    last = arrival(program.now, last, random);
+    program.pause(queue, std::max<Ns>(last - program.now, 0), recorder::flag::asleep);
+    const Ns each = (90 + static_cast<Ns>(random() % 21)) * us / 4;
+    for (int i = 0; i < 160; ++i) program.launch(program.line(10 + i), each, 2 * us);
+    program.wait(program.line(5));
+  }
+  return gain(program.entry(), "launches");
+}
+
+TEST(WatchedSteps, GainBehindAQueueOnlyIfItsInputIsMadeOnDemand) {
+  const auto jitter = [](std::mt19937& random) { return static_cast<Ns>(random() % 300) * us; };
+  const auto on_demand = [&](Ns now, Ns, auto& random) { return now + (2 * ms) + jitter(random); };
+  const auto ahead = [&](Ns, Ns last, auto& random) { return last + (6 * ms) + jitter(random); };
+  // Many of these sleeps fall between two looks at the stack.
+  const auto just_behind = [](Ns, Ns last, auto&) { return last + (6915 * us); };
+  const auto at_random = [](Ns, Ns last, auto& random) {
+    return last + std::llround(std::exponential_distribution(1.0 / (12 * ms))(random));
+  };
+  for (unsigned seed = 0; seed < 3; ++seed) {
+    EXPECT_NEAR(gain_of_a_graph(seed, on_demand), 6.15 / 2.55, 0.1);
+    EXPECT_EQ(gain_of_a_graph(seed, ahead), 1);
+    EXPECT_EQ(gain_of_a_graph(seed, at_random), 1);
+    EXPECT_EQ(gain_of_a_graph(seed, just_behind, 2300 * us), 1);
+  }
+}
+
 TEST(WatchedSteps, AreNullForAServer) {
   Program program;
   std::mt19937 random(4);

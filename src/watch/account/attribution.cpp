@@ -92,6 +92,7 @@ StepBlock Attribution::add(std::span<const Call> calls, const Sites& sites, Tota
     add_host_time(call, site, totals.account);
 
     has_launched_since_ = has_launched_since_ || (is_work && !waits);
+    sum.votes_for_on_demand += deliveries_.vote(call, sites);
 
     const auto count = [](bool condition, std::int64_t& here, std::int64_t& in_all) {
       here += condition ? 1 : 0;

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "watch/account/deliveries.hpp"
 #include "watch/account/history.hpp"
 #include "watch/account/steps.hpp"
 #include "watch/account/totals.hpp"
@@ -36,6 +37,7 @@ class Attribution {
 
   Ns now_;
   History history_;
+  Deliveries deliveries_;
   // Had the host not waited, it would have been so far ahead. That much of the idleness that
   // follows is put down to the wait.
   Ns lost_lead_ = 0;

@@ -12,6 +12,7 @@ StepBlock& StepBlock::operator+=(const StepBlock& other) {
   waits += other.waits;
   allocations += other.allocations;
   stalls += other.stalls;
+  votes_for_on_demand += other.votes_for_on_demand;
   return *this;
 }
 

@@ -17,7 +17,8 @@ struct StepBlock {
   std::int64_t launches = 0;
   std::int64_t waits = 0;
   std::int64_t allocations = 0;
-  std::int64_t stalls = 0;  // steps in which the host slept until a loader delivered
+  std::int64_t stalls = 0;               // steps in which the host slept until a loader delivered
+  std::int64_t votes_for_on_demand = 0;  // less those against, from `Deliveries`
 };
 
 class Steps {

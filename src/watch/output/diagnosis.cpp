@@ -12,6 +12,17 @@ bool stalls_throughout(const StepBlock& all) {
   return all.stalls >= 3 && all.stalls * most_workers >= all.steps;
 }
 
+// As when a worker hands its result back before it gets the next task. It takes three standard
+// deviations of a vote by chance.
+bool is_on_demand(const StepBlock& all) {
+  return static_cast<double>(all.votes_for_on_demand) >
+         3 * std::sqrt(static_cast<double>(all.stalls));
+}
+
+bool has_a_pace_of_its_own(const StepBlock& all) {
+  return stalls_throughout(all) && !is_on_demand(all);
+}
+
 }  // namespace
 
 Diagnosis::Diagnosis(const Totals& totals, const Steps* steps, bool has_samples)
@@ -19,7 +30,7 @@ Diagnosis::Diagnosis(const Totals& totals, const Steps* steps, bool has_samples)
       account_(totals.account),
       is_untimed_(!has_samples && totals.untimed > 0),
       is_paced_by_input_(steps != nullptr
-                             ? stalls_throughout(steps->all()) && reaches(totals.receiving, 2)
+                             ? has_a_pace_of_its_own(steps->all()) && reaches(totals.receiving, 2)
                              : reaches(totals.receiving, 10)) {
   for (const Cause cause : all_causes) {
     if (is_untimed_ && !is_work(cause))

@@ -154,7 +154,7 @@ Json notes_of(const Json& entry, const Diagnosis& diagnosis, const Sites& sites)
                        "promised from that time.",
                        share_of(account[Cause::unknown], account.total())));
   add_note(notes, is_timed && diagnosis.is_paced_by_input(), "paced_by_input",
-           "The input arrives at its own pace, so nothing else gains until it comes faster.");
+           "The input seems to arrive at its own pace, so no other gain is promised.");
   add_note(
       notes,
       !entry.at("steps").is_null() && entry.at("left_out_ns").get<Ns>() * 10 > account.total(),
