@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 #include <launchbench/counts.hpp>
+#include <launchbench/detail.hpp>
 #include <launchbench/launchbench.hpp>
 #include <stdexcept>
 #include <string>
@@ -52,6 +53,8 @@ std::string time_pairs(Launch direct, int pairs) {
 }
 
 }  // namespace
+
+bool lb::detail::leaves_the_driver_unwrapped() { return true; }
 
 int main(int argc, char** argv) try {
   const int pairs = argc > 1 ? std::stoi(argv[1]) : 1000;

@@ -17,6 +17,10 @@ namespace launchbench::detail {
 // drawn from its rows. The headlines are pairs of a measurement and a metric.
 void declare_catalogue(std::vector<std::pair<std::string, std::string>> headlines);
 
+// The driver is wrapped when a program starts, unless it defines this to be true. The catalogue
+// does, so that it times the driver alone.
+bool leaves_the_driver_unwrapped();
+
 // Measures once for each GPU in a run, and gives the same readings afterwards.
 Readings measure_once(const std::string& key, const std::function<Readings()>& measure);
 

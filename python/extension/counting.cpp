@@ -22,6 +22,9 @@ void append(const Object& list, const Object& item) {
 PyObject* attach(PyObject* /*module*/, PyObject* /*nothing*/) {
   return entry_point([] {
     if (the_recorder().attach() != nullptr) count_gpus();  // which explains a missing driver
+    const std::string warning = take_warning_of_the_heap();
+    if (!warning.empty() && PyErr_WarnEx(PyExc_RuntimeWarning, warning.c_str(), 1) != 0)
+      pass_on_error();
     const unsigned troubles = attach_recorder().troubles;
     return own(PyBool_FromLong((troubles & recorder::trouble::unknown_python) == 0 ? 1 : 0));
   });

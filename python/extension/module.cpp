@@ -9,8 +9,10 @@
 #include "core/names.hpp"
 #include "core/units.hpp"
 #include "device/gpu.hpp"
+#include "launchbench/detail.hpp"
 #include "os/output_file.hpp"
 #include "os/rank.hpp"
+#include "recording/recording.hpp"
 #include "results/conclusions/conclusions.hpp"
 #include "results/document.hpp"
 #include "results/operations.hpp"
@@ -141,6 +143,7 @@ PyObject* make_module() {
                                 nullptr,
                                 nullptr};
   return entry_point([] {
+    the_recorder().attach();  // A failure is reported when something needs the recorder.
     Object made = own(PyModule_Create(&definition));
     if (PyModule_AddObjectRef(made.get(), "version", to_python(build_info::version).get()) != 0) {
       pass_on_error();
@@ -169,6 +172,9 @@ void raise_current_exception() {
 }
 
 }  // namespace launchbench::python
+
+// The import wraps it a moment later, when the loader's lock is no longer held.
+bool launchbench::detail::leaves_the_driver_unwrapped() { return true; }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): Python chooses the name
 PyMODINIT_FUNC PyInit__native() { return launchbench::python::make_module(); }

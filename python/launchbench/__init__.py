@@ -1,6 +1,7 @@
 """Says whether the host or the device limits some GPU code, where it waits, and if a change helped.
 
-It imports no framework, and needs no GPU until it measures.
+Import it before anything uses CUDA, so that it sees every call to the driver. It imports no
+framework, and needs no GPU until it measures.
 """
 
 import sys

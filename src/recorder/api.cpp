@@ -46,6 +46,6 @@ constexpr Api own_api{
     .end_hold = end_hold,
     .hold_stream = [](void* stream) { hold_stream(static_cast<CUstream>(stream)); },
     .stretches = ended_stretches,
-    .has_pointers_on_the_heap = has_pointers_on_the_heap};
+    .function_on_the_heap = function_on_the_heap};
 
 }  // namespace launchbench::recorder

@@ -27,8 +27,9 @@ struct Stretch {
   std::uint8_t gpu;
   bool begins_with_a_download;
   bool ends_with_a_download;
-  bool is_void;      // its gate timed out
-  bool interrupted;  // another process had the GPU while its gate was shut
+  bool follows_an_opening;  // of other gates in the same hold
+  bool is_void;             // its gate timed out
+  bool interrupted;         // another process had the GPU while its gate was shut
 };
 
 struct Api {
@@ -62,8 +63,8 @@ struct Api {
   // work escaped them.
   const Stretch* (*stretches)(std::size_t* count, bool* is_whole);
 
-  // Whether the heap holds the address of a wrapped function, so that calls may pass unseen.
-  bool (*has_pointers_on_the_heap)();
+  // Null, or a function whose address was on the heap when the driver was wrapped.
+  const char* (*function_on_the_heap)();
 };
 
 // This copy of the recorder.

@@ -5,12 +5,17 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <utility>
+
+#include "launchbench/detail.hpp"
 
 namespace launchbench {
 
 using namespace std::chrono_literals;
+
+[[gnu::weak]] bool detail::leaves_the_driver_unwrapped() { return false; }
 
 const recorder::Api& the_recorder() {
   static const recorder::Api* const found = [] {
@@ -25,19 +30,30 @@ const recorder::Shared& attach_recorder() {
   if (const char* failure = the_recorder().attach()) throw NotRecorded(failure);
   const recorder::Shared* shared = the_recorder().open();
   if (shared == nullptr) throw NotRecorded("there is no memory for the records");
+  if (const std::string warning = take_warning_of_the_heap(); !warning.empty())
+    fmt::print(stderr, "warning: {}\n", warning);
   return *shared;
 }
 
-void warn_of_pointers_on_the_heap() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    if (!the_recorder().has_pointers_on_the_heap()) return;
-    fmt::print(stderr,
-               "launchbench: warning: the program holds a pointer to the CUDA driver on its heap, "
-               "and calls through it can't be counted. To count them, use launchbench once before "
-               "anything else uses CUDA, or run the program under `launchbench watch`.\n");
-  });
+std::string take_warning_of_the_heap() {
+  static std::atomic<bool> is_taken;
+  const char* function = the_recorder().function_on_the_heap();
+  if (function == nullptr || is_taken.exchange(true)) return "";
+  return fmt::format(
+      "launchbench may miss calls: before it was loaded, a library put the address of {} on the "
+      "heap. Import or load launchbench before anything uses CUDA.",
+      function);
 }
+
+namespace {
+
+// Before the program's own initialisers, so that wherever it keeps what it looks up, that is a
+// wrapper. A failure is reported when something needs the recorder.
+[[gnu::constructor(101)]] void attach_on_loading() {
+  if (!detail::leaves_the_driver_unwrapped()) the_recorder().attach();
+}
+
+}  // namespace
 
 struct Recording::Drain {
   Drain(const Log& log_to_read, Consumer consumer)

@@ -29,8 +29,9 @@ const recorder::Api& the_recorder();
 // Wraps the driver, for the rest of the process's life. Throws NotRecorded.
 const recorder::Shared& attach_recorder();
 
-// On standard error, once. It may be a false alarm, as for a pointer in freed memory.
-void warn_of_pointers_on_the_heap();
+// Says that calls through a pointer on the heap may be missed, and is empty after the first time.
+// It is no error, since cuDNN keeps such pointers without calling them.
+std::string take_warning_of_the_heap();
 
 class Wanted {
  public:

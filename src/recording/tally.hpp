@@ -39,8 +39,6 @@ inline bool counts_as_a_wait(const Record& record, Stacks& stacks) {
 // Records with stacks, for as long as it lives.
 class Tally {
  public:
-  Tally() { warn_of_pointers_on_the_heap(); }
-
   // Since the last time, in the order in which each first came. Throws NotRecorded.
   std::vector<Tallied> take();
 

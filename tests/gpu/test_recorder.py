@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -94,6 +96,33 @@ def test_a_block_may_capture_a_graph(torch, x):
     with launchbench.expect(waits=0) as counted:
         graph.replay()
     assert (counted.launches, torch.equal(doubled, x + x)) == (1, True)
+
+
+def test_an_import_after_cuda_and_the_profiler_have_run(torch):
+    source = """
+import torch
+x = torch.rand(64, 64, device="cuda")
+with torch.profiler.profile():
+    (x @ x).sum().item()
+import launchbench
+with launchbench.expect() as counted:
+    (x @ x).sum().item()
+print(counted.launches >= 2, counted.waits)
+"""
+    assert subprocess.check_output([sys.executable, "-c", source], text=True) == "True 1\n"
+
+
+def test_the_import_does_not_start_cuda():
+    source = """
+import ctypes, os, launchbench
+start = ctypes.CDLL("libcuda.so.1").cuInit
+if os.fork() == 0:
+    os._exit(start(0))
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+print(os.wait()[1], start(0))
+"""
+    no_device = 100
+    assert subprocess.check_output([sys.executable, "-c", source], text=True) == f"0 {no_device}\n"
 
 
 def test_jaxs_waits_are_found():

@@ -1,7 +1,9 @@
 // The C++ library's counts and measurements, on the mock.
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 
 #include <launchbench/launchbench.hpp>
+#include <memory>
 
 #include "mock/client.hpp"
 
@@ -24,6 +26,15 @@ void read_back() {
   for (int i = 0; i < 3; ++i) {
     cudaMemcpy(&host, value, sizeof host, cudaMemcpyDeviceToHost);
   }
+}
+
+// It is looked up before anything has asked for a count.
+const auto kept_on_the_heap =
+    std::make_unique<void*>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuCtxSynchronize"));
+
+TEST_F(Library, SeesCallsThroughAPointerOnTheHeap) {
+  const auto synchronise = reinterpret_cast<CUresult (*)()>(*kept_on_the_heap);
+  EXPECT_EQ(launchbench::count(synchronise).waits, 1);
 }
 
 TEST_F(Library, CountsACallable) {

@@ -4,20 +4,23 @@ import shutil
 
 import pytest
 
-START = """
+BEFORE_THE_IMPORT = """
         import ctypes, os, sys, threading
-        import launchbench, mockcuda as cuda
+        import mockcuda as cuda
 """
+START = f"""
+        import launchbench{BEFORE_THE_IMPORT}"""
 
 
 @pytest.mark.parametrize("is_first", [True, False])
 def test_a_real_static_runtime_holds_only_wrappers(script, way_in, is_first):
-    source = f"""{START}
+    source = f"""{BEFORE_THE_IMPORT}
         runtime = ctypes.CDLL("libreal_runtime.so")
         runtime.count_pointers_to.argtypes = [ctypes.c_void_p]
         cuda.driver.mock_cuda_address.restype = ctypes.c_void_p
         if {is_first}:
             runtime.start_runtime()
+        import launchbench
         with launchbench.expect():
             runtime.start_runtime()
         assert cuda.calls("cuGetProcAddress") > 400
@@ -30,10 +33,11 @@ def test_a_real_static_runtime_holds_only_wrappers(script, way_in, is_first):
 
 
 def test_pointers_that_ctypes_already_holds_are_seen(script):
-    source = f"""{START}
+    source = f"""{BEFORE_THE_IMPORT}
         cuda.start()
         wait = cuda.look_up("cuStreamSynchronize")
         cuda.item()
+        import launchbench
         with launchbench.expect() as counted:
             cuda.item()
             wait(None)
@@ -42,9 +46,10 @@ def test_pointers_that_ctypes_already_holds_are_seen(script):
     assert script(source) == "2\n"
 
 
-@pytest.mark.parametrize("holder", ["nobody", "this thread", "another thread"])
-def test_a_pointer_on_the_heap_is_warned_of_and_left_alone(script, way_in, holder):
-    source = f"""{START}
+@pytest.mark.parametrize("holder", ["this thread", "another thread"])
+@pytest.mark.parametrize("is_before_the_import", [True, False])
+def test_a_call_through_the_heap_is_seen_or_warned_of(script, way_in, holder, is_before_the_import):
+    source = f"""{BEFORE_THE_IMPORT if is_before_the_import else START}
         malloc = ctypes.CDLL(None).malloc
         malloc.restype = ctypes.POINTER(ctypes.c_void_p)
         tables = []
@@ -54,20 +59,23 @@ def test_a_pointer_on_the_heap_is_warned_of_and_left_alone(script, way_in, holde
             table[3] = ctypes.cast(cuda.look_up("cuStreamSynchronize"), ctypes.c_void_p)
             tables.append((table, table[3]))
 
-        os.dup2(1, 2)
         cuda.start()
-        cuda.item()
-        if sys.argv[1] == "this thread":
-            make_a_table()
-        if sys.argv[1] == "another thread":
-            thread = threading.Thread(target=make_a_table)
-            thread.start(), thread.join()
-        for _ in range(2):
-            with launchbench.no_waits():
-                assert all(table[3] == address for table, address in tables)
+        thread = threading.Thread(target=make_a_table)
+        make_a_table() if sys.argv[1] == "this thread" else (thread.start(), thread.join())
+        import launchbench
+
+        [(table, address)] = tables
+        wait = lambda: ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(table[3])(None)
+        os.dup2(1, 2)
+        print(len(launchbench.find_waits(wait, calls=1)), launchbench.measure(wait, calls=4).waits)
+        assert table[3] == address
     """
-    is_unseen = holder != "nobody" and not way_in
-    assert script(source, holder, env=way_in).count("on its heap") == is_unseen
+    output = script(source, holder, env=way_in)
+    if is_before_the_import and not way_in:
+        assert "RuntimeWarning: launchbench may miss calls" in output
+        assert output.count("the address of cuStreamSynchronize") == 1
+    else:
+        assert output == "1 1\n"
 
 
 def test_a_library_that_arrives_in_the_block_is_seen(script, way_in):
@@ -109,12 +117,14 @@ def test_a_later_drivers_new_signature_is_not_read_as_the_old_one(script):
     assert output.endswith("\n1\n")
 
 
-def test_a_capture_that_was_open_before_the_first_use(script, way_in):
-    source = f"""{START}
+def test_a_capture_that_was_open_before_the_import(script, way_in):
+    source = f"""{BEFORE_THE_IMPORT}
         cuda.start()
         stream = cuda.new_stream()
-        with cuda.capture(stream) as graph, launchbench.expect() as counted:
-            cuda.launch(0, stream)
+        with cuda.capture(stream) as graph:
+            import launchbench
+            with launchbench.expect() as counted:
+                cuda.launch(0, stream)
         graph.launch()
         print(counted.launches)
     """

@@ -7,12 +7,16 @@ from collections.abc import Iterator
 
 import torch
 
-import launchbench
 from cases import BUILD, Options, Score, by_name
 from pairs import added_share, in_pairs, median_of
 
 x = torch.rand(1024, device="cuda")
 (x + x).sum().item()
+
+import_began = time.perf_counter()
+import launchbench  # noqa: E402 - It wraps the driver, and that is part of the first use.
+
+IMPORT_SECONDS = time.perf_counter() - import_began
 
 
 def seconds_to_wait() -> float:
@@ -32,8 +36,8 @@ def seconds_to_complain() -> float:
 
 
 def one_block(options: Options) -> Iterator[Score]:
-    first = seconds_to_complain()
-    yield Score("under 0.3 s", f"{first:.3f} s", first < 0.3, "at the first use")
+    first = IMPORT_SECONDS + seconds_to_complain()
+    yield Score("under 0.3 s", f"{first:.3f} s", first < 0.3, "the import and the first use")
     readings = in_pairs(seconds_to_wait, seconds_to_complain, options.pairs // 5 + 1)
     added = median_of([(inside - plain) * 1000 for plain, inside in readings])
     yield Score("adds under 5 ms", f"{added.text('.2f')} ms", added.value < 5, "later")

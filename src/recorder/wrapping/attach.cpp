@@ -18,6 +18,7 @@ namespace {
 std::atomic<bool> is_attached;
 const char* attach_failure = nullptr;
 Word driver_base = 0;
+const char* found_on_the_heap = nullptr;
 
 std::string_view file_name(const char* path) {
   const char* slash = strrchr(path, '/');
@@ -149,6 +150,18 @@ int replace_pointers(dl_phdr_info* library, std::size_t /*size*/, void* argument
   return 0;
 }
 
+// Such a pointer is not replaced, since it may as well be a table's key, or lie in freed memory.
+void look_at_the_heap(const Mappings& mappings) {
+  const std::array<Word, 2> range = wrapped_addresses();
+  mappings.for_each_part_of_the_heap([&](std::span<const Word> words) {
+    for (const Word word : words) {
+      if (word - range[0] > range[1] - range[0]) continue;
+      if (const Slot* slot = slot_of(as_pointer<void>(word)))
+        found_on_the_heap = slot->call != 0 ? table[slot->call].name : slot->name;
+    }
+  });
+}
+
 void attach_once() {
   link_map* library = nullptr;
   dlinfo(driver.library, RTLD_DI_LINKMAP, static_cast<void*>(&library));
@@ -162,6 +175,8 @@ void attach_once() {
   Scan scan{mappings};
   dl_iterate_phdr(replace_pointers, &scan);
   if (!scan.is_done) attach_failure = "a library's pointers to the driver could not be replaced";
+  // A watched program is given wrappers from its first lookup on.
+  if (process.map_for_watcher == nullptr) look_at_the_heap(mappings);
   is_attached = true;
 }
 
@@ -190,19 +205,7 @@ const char* attach(bool may_load) {
   return attach_failure;
 }
 
-bool has_pointers_on_the_heap() {
-  // A watched program has been given wrappers from its first lookup on.
-  if (process.map_for_watcher != nullptr) return false;
-  const std::array<Word, 2> range = wrapped_addresses();
-  const auto is_bare = [lowest = range[0], highest = range[1]](Word word) {
-    return word - lowest <= highest - lowest && as_word(wrapper_of(as_pointer<void>(word))) != word;
-  };
-  bool has_any = false;
-  Mappings().for_each_part_of_the_heap([&](std::span<const Word> words) {
-    has_any = has_any || std::ranges::any_of(words, is_bare);
-  });
-  return has_any;
-}
+const char* function_on_the_heap() { return found_on_the_heap; }
 
 const char* blind_spot() {
   if (has_run_out_of_wrappers()) return "the driver has more entry points than could be wrapped";

@@ -11,8 +11,6 @@ namespace launchbench::recorder {
 const char* attach(bool may_load);
 
 const char* blind_spot();
-
-// Those are not replaced, since one may as well be a table's key, or lie in freed memory.
-bool has_pointers_on_the_heap();
+const char* function_on_the_heap();
 
 }  // namespace launchbench::recorder

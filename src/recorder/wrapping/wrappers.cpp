@@ -121,6 +121,11 @@ std::size_t slots_in_use() { return std::min(slots_taken.load(), launchbench_slo
 
 Word first_wrapper() { return reinterpret_cast<Word>(&launchbench_wrappers); }
 
+void* wrapper_for(const Slot& slot) {
+  const auto index = static_cast<Word>(&slot - launchbench_slots.data());
+  return as_pointer<void>(first_wrapper() + (index * wrapper_size));
+}
+
 bool is_wrapper(const void* function) {
   return as_word(function) - first_wrapper() < launchbench_slots.size() * wrapper_size;
 }
@@ -188,17 +193,20 @@ void* wrap(void* function, std::uint8_t call, bool is_per_thread, const char* na
   slot.is_per_thread = is_per_thread;
   slot.name = call == 0 ? strdup(name) : nullptr;
   std::atomic_ref(slot.function).store(function, std::memory_order_release);
-  return as_pointer<void>(first_wrapper() + (index * wrapper_size));
+  return wrapper_for(slot);
+}
+
+const Slot* slot_of(const void* function) {
+  for (std::size_t i = 0; function != nullptr && i < slots_in_use(); ++i) {
+    Slot& slot = launchbench_slots[i];
+    if (std::atomic_ref(slot.function).load(std::memory_order_acquire) == function) return &slot;
+  }
+  return nullptr;
 }
 
 void* wrapper_of(void* function) {
-  for (std::size_t i = 0; function != nullptr && i < slots_in_use(); ++i) {
-    if (std::atomic_ref(launchbench_slots[i].function).load(std::memory_order_acquire) ==
-        function) {
-      return as_pointer<void>(first_wrapper() + (i * wrapper_size));
-    }
-  }
-  return function;
+  const Slot* slot = slot_of(function);
+  return slot != nullptr ? wrapper_for(*slot) : function;
 }
 
 std::array<Word, 2> wrapped_addresses() {

@@ -42,6 +42,8 @@ using Slots = std::array<Slot, 768>;
 // Gives the function a wrapper, unless it has one, and returns that. Null if there are too many.
 void* wrap(void* function, std::uint8_t call, bool is_per_thread, const char* name);
 
+// Null if it has no wrapper.
+const Slot* slot_of(const void* function);
 // The same pointer, if it has none.
 void* wrapper_of(void* function);
 
