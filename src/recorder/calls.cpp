@@ -111,10 +111,11 @@ namespace {
   if (!is_launch(call.kind)) return;
   if (process.launcher.load(std::memory_order_relaxed) != &thread) [[unlikely]]
     process.launcher = &thread;
-  if (process.lead.load(std::memory_order_relaxed) != &thread && !record.has(flag::borrowed_stack))
-      [[unlikely]] {
+  if (record.has(flag::borrowed_stack)) return;
+  thread.launches.store(thread.launches.load(std::memory_order_relaxed) + 1,
+                        std::memory_order_relaxed);
+  if (process.lead.load(std::memory_order_relaxed) != &thread) [[unlikely]]
     process.lead = &thread;
-  }
 }
 
 [[gnu::always_inline]] inline Record describe(Thread& thread, const Call& call, const Slot& slot,

@@ -94,12 +94,22 @@ struct Record {
 
   [[nodiscard]] bool has(unsigned flag) const { return (flags & flag) != 0; }
   void set(unsigned more) { flags |= static_cast<std::uint8_t>(more); }
+  [[nodiscard]] bool is_in_the_legacy_stream() const { return stream % 4 == legacy_stream; }
 };
+
+// Once it is open, a gate lingers, so that the launches behind it reach the device.
+inline constexpr std::int64_t least_linger_ns = 5000;
 
 // The shapes of two samples that time a chain of empty kernels.
 inline constexpr std::uint32_t chain_in_a_stream = 1;
 inline constexpr std::uint32_t chain_in_a_graph = 2;
 inline constexpr int chain_length = 64;
+
+// Whether a thread makes a good part of the launches. One that does not, such as a logger, a
+// watchdog or one that prefetches, does not hold up the next launch when it waits or works.
+constexpr bool launches_much(std::uint64_t launches, std::uint64_t of_another) {
+  return 10 * launches >= of_another;
+}
 
 // A stack is an array of these, innermost first.
 struct Frame {

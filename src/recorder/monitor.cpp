@@ -45,17 +45,31 @@ bool is_asleep(pid_t tid) {
   return name_end != nullptr && (name_end[2] == 'S' || name_end[2] == 'D');
 }
 
+// The host sleeps only if all the threads that launch do. A worker that has made the last launch
+// may be idle while another of them holds up the next.
+const Thread* awake_launcher(const Thread& lead, std::int64_t now) {
+  for (const Thread& each : threads_so_far()) {
+    if (&each == &lead || !each.is_taken || each.launches == 0) continue;
+    if (launches_much(each.launches, lead.launches) && is_pausing(each, now) &&
+        !is_asleep(each.tid))
+      return &each;
+  }
+  return nullptr;
+}
+
 void sample_pause(Thread& own, std::int64_t since) {
   const Thread* lead = process.lead;
   const Thread* launcher = process.launcher;
   const std::int64_t now = process.now();
   if (lead == nullptr || !lead->is_taken || !is_pausing(*lead, now)) return;
   if (launcher != nullptr && !is_pausing(*launcher, now)) return;
-  const Word state = lead->python_state;
+  const Thread* awake = is_asleep(lead->tid) ? awake_launcher(*lead, now) : lead;
+  const Thread& cause = awake != nullptr ? *awake : *lead;
+  const Word state = cause.python_state;
   const Id stack = other_python_stack(state);
   const unsigned flags =
-      (is_asleep(lead->tid) ? flag::asleep : 0) | (is_collecting(state) ? flag::collecting : 0);
-  if (!is_pausing(*lead, now)) return;  // It has made a call meanwhile.
+      (awake == nullptr ? flag::asleep : 0) | (is_collecting(state) ? flag::collecting : 0);
+  if (!is_pausing(*lead, now) || !is_pausing(cause, now)) return;  // It has made a call meanwhile.
   Record record{};
   record.begin = since;
   record.end = now;

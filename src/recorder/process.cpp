@@ -124,6 +124,7 @@ void introduce(Thread& thread, Ring& ring) {
   thread.ring = &ring;
   thread.written = ring.written;
   thread.is_autograds = strncmp(info.name.data(), "pt_autograd", 11) == 0;
+  thread.launches = 0;
   thread.context = nullptr;
   thread.waiting_copy = thread.borrowed = 0;
   thread.poll = {};
@@ -187,6 +188,10 @@ void want(Feature feature, bool is_wanted) {
   const int change = is_wanted ? 1 : -1;
   process.wanted[static_cast<std::size_t>(feature)] += change;
   if (feature == Feature::calls) launchbench_is_recording += change;
+}
+
+std::span<const Thread> threads_so_far() {
+  return std::span(*all_threads.get()).first(process.shared().rings_used);
 }
 
 Thread* take_a_ring() {

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "recorder/api.hpp"
 
@@ -80,6 +81,7 @@ struct alignas(64) Thread {
   // Other threads read these.
   std::atomic<std::int64_t> last_call_end;
   std::atomic<Word> python_state;
+  std::atomic<Word> launches;  // on its own account
   std::atomic<Id> last_stack;
   pid_t tid;
   Id id;
@@ -154,6 +156,8 @@ struct ThreadLocal {
 extern constinit thread_local ThreadLocal own_variables;
 
 [[gnu::cold, gnu::noinline]] Thread* take_a_ring();
+// With those that have ended, which are not taken.
+std::span<const Thread> threads_so_far();
 
 // Null if it can't have a ring.
 inline Thread* this_thread() {

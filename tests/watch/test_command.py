@@ -32,6 +32,26 @@ def test_a_program_that_links_to_the_driver(watcher, folders):
     assert "step" in {each["function"].split("::")[-1] for each in entry["frames"]}
 
 
+def test_an_idle_worker_does_not_hide_what_another_launching_thread_does(watcher):
+    source = """
+        import queue, threading
+        tasks, results = queue.Queue(), queue.Queue()
+        def serve():
+            cuda.use()
+            while True: results.put(steps(tasks.get()))
+        def think():
+            until = time.thread_time() + 0.005
+            while time.thread_time() < until: pass
+        cuda.start()
+        threading.Thread(target=serve, daemon=True).start()
+        for _ in range(60):
+            steps(1); tasks.put(1); results.get(); think()
+    """
+    watcher.run(watcher.script(source))
+    (entry,) = watcher.entries()
+    assert (entry["limit"], entry["pauses"][0]["function"]) == ("host_work", "think")
+
+
 def test_the_watcher_itself_does_not_load_the_driver(watcher):
     source = """
         cuda.start(); steps(9)

@@ -92,3 +92,20 @@ def test_a_watched_program_may_watch_itself(watcher):
 def test_a_free_threaded_python_is_told_to_use_the_command(watcher):
     done = watcher.unwatched(watcher.script("sys.abiflags = 't'; import launchbench"))
     assert "ImportError: launchbench can't be imported in a free-threaded Python" in done.stderr
+
+
+def test_a_sleep_is_seen_while_only_a_helper_thread_launches(python):
+    printed = python("""
+import ctypes, threading
+def launch_for_autograd():
+    ctypes.CDLL(None).prctl(15, b"pt_autograd_0")  # PR_SET_NAME
+    cuda.use()
+    for _ in range(40):
+        steps(1); time.sleep(0.005)
+cuda.start()
+with launchbench.watch() as watched:
+    worker = threading.Thread(target=launch_for_autograd)
+    worker.start(); worker.join()
+print(watched.entries[0]["pauses"][0]["asleep"])
+""")
+    assert printed == "True\n"

@@ -12,9 +12,8 @@ Marker Markers::Numbers::of(std::uint64_t handle) {
 
 Marker Markers::stream_of(const Record& record) {
   if (record.stream == 0) return marker::all_work;  // The call is for the whole context.
-  const std::uint64_t which = record.stream % 4;
-  if (which == recorder::legacy_stream) return marker::legacy_stream;
-  const std::uint64_t thread = which == recorder::per_thread_stream ? record.thread : 0;
+  if (record.is_in_the_legacy_stream()) return marker::legacy_stream;
+  const std::uint64_t thread = record.stream % 4 == recorder::per_thread_stream ? record.thread : 0;
   return streams_.of(record.stream ^ (thread << 40U));
 }
 

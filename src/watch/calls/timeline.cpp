@@ -10,18 +10,16 @@ bool is_a_call(const Record& record) {
   return record.kind != Kind::sample && record.kind != Kind::pause;
 }
 
-// Those that make a good part of the launches. Others, such as a logger, a watchdog or one that
-// prefetches, don't hold up the next launch when they wait.
 std::vector<recorder::Id> launching_threads(std::span<const Pending> records) {
-  std::map<recorder::Id, std::int64_t> launches;
-  std::int64_t most = 0;
+  std::map<recorder::Id, std::uint64_t> launches;
+  std::uint64_t most = 0;
   for (const Pending& each : records) {
     if (!is_work(each.record.kind)) continue;
     most = std::max(most, launches[each.record.thread] += is_launch(each.record.kind) ? 1 : 0);
   }
   std::vector<recorder::Id> threads;
   for (const auto& [thread, count] : launches) {
-    if (10 * count >= most) threads.push_back(thread);
+    if (recorder::launches_much(count, most)) threads.push_back(thread);
   }
   return threads;
 }
@@ -106,7 +104,7 @@ Cause cause_in_call(const Record& record) {
 
 // A sample also tells when its launch ended, to about a millisecond.
 void bound_by_sample(const Record& sample, Call& call) {
-  constexpr Ns lingering = 5000;      // as the gate does once it is open
+  constexpr Ns lingering = recorder::least_linger_ns;
   constexpr Ns until_seen = 100'000;  // from the work's end until the host can see the last stamp
   call.gate = static_cast<std::int32_t>(lingering + (3 * std::min<Ns>(sample.stack, lingering)));
   call.earliest_done = sample.begin - until_seen;
