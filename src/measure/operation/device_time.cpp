@@ -15,12 +15,10 @@ using namespace std::chrono_literals;
 namespace {
 
 void add_as_graph(Readings& readings, Subject& subject, const DeviceSample& sample) {
-  const Behaviour& behaviour = subject.behaviour;
-  if (behaviour.operations == 0) return;
+  if (subject.behaviour.operations == 0) return;
   if (!subject.saving_in_a_graph) subject.saving_in_a_graph = saving_in_a_graph(subject);
-  const Duration saved = std::min(
-      *subject.saving_in_a_graph * std::max(0.0, (behaviour.operations * sample.serial_share) - 1),
-      0.9 * sample.time);
+  const Duration saved =
+      std::min(*subject.saving_in_a_graph * std::max(0.0, sample.chain - 1), 0.9 * sample.time);
   // Real kernels' gaps differ from the empty ones' that the saving is measured on, by up to 40%.
   readings.add("as_graph", Side::device, sample.time - saved).uncertainty =
       (sample.uncertainty + (0.4 * saved)).count();

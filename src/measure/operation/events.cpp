@@ -1,6 +1,7 @@
 #include "measure/operation/events.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/errors.hpp"
 #include "device/nvtx.hpp"
@@ -73,8 +74,11 @@ std::optional<Duration> between_gated_events(const Subject& subject, const Event
     events.around(call);
   });
   if (recorded) subject.meter.recording().take();
-  return stretches.size() == events.streams().size() ? std::optional(events.elapsed())
-                                                     : std::nullopt;
+  // Any further stream must only have passed events on.
+  const auto further = stretches | std::views::drop(events.streams().size());
+  const bool is_whole = std::ranges::none_of(stretches, &recorder::Stretch::follows_an_opening) &&
+                        std::ranges::none_of(further, &recorder::Stretch::work);
+  return is_whole ? std::optional(events.elapsed()) : std::nullopt;
 }
 
 void add_gated_sample(Readings& readings, Subject& subject, const EventsAround& events) {

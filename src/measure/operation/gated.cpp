@@ -66,10 +66,9 @@ DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Durat
   struct Covered {
     std::uint64_t until = 0;
     double time = 0;
-    double sum = 0;
   };
   std::map<int, Covered> gpus;
-  DeviceSample sample{.time = {}, .uncertainty = {}, .serial_share = 1, .is_interrupted = false};
+  DeviceSample sample{};
   for (const Stretch& each : stretches) {
     const Duration overhead = subject.meter.empty_stretch(Duration(each.empty)) +
                               (each.begins_with_a_download ? handover : 0ns) +
@@ -78,12 +77,8 @@ DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Durat
         std::max(each.begin, each.end - static_cast<std::uint64_t>(overhead.count()));
     Covered& gpu = gpus[each.gpu];
     gpu.time += static_cast<double>(end - std::clamp(gpu.until, each.begin, end));
-    gpu.sum += static_cast<double>(end - each.begin);
     gpu.until = std::max(gpu.until, end);
-    if (gpu.time > sample.time.count()) {
-      sample.time = Duration(gpu.time);
-      sample.serial_share = gpu.time / gpu.sum;
-    }
+    sample.time = std::max(sample.time, Duration(gpu.time));
     sample.is_interrupted = sample.is_interrupted || each.interrupted;
   }
   // The errors of its steps don't all lean one way.
@@ -139,17 +134,20 @@ DeviceSample time_held_calls(Subject& subject, int calls) {
   }
   std::vector<Stretch> stretches;
   std::vector<Duration> waiting_copies;
+  int chain = 0;
   {
     RecordedCalls recorded(subject);
     stretches = hold(subject, [&] { recorded.call(calls); });
     recorded.take();
     waiting_copies = recorded.waiting_copies;
+    chain = recorded.chains.longest();
   }
   const bool has_handover = std::ranges::any_of(stretches, [](const Stretch& each) {
     return each.begins_with_a_download || each.ends_with_a_download;
   });
   DeviceSample sample =
       cover(subject, stretches, has_handover ? handover_between_engines(subject) : 0ns);
+  sample.chain = chain;
   // A copy that waits can't be held. It ran on an idle stream, so its call shows its time.
   for (const Duration copy : waiting_copies) {
     sample.time += std::max<Duration>(copy - plain_round_trip(subject.meter), 0ns);
@@ -180,7 +178,7 @@ DeviceSample sample_device(Subject& subject, int calls) {
   for (int done = 0; done < calls; done += at_once) {
     const DeviceSample part = retaking([&] { return time_held_calls(subject, at_once); });
     total = {total.time + (part.time / calls), total.uncertainty + (part.uncertainty / calls),
-             part.serial_share, total.is_interrupted || part.is_interrupted};
+             total.chain + (part.chain / calls), total.is_interrupted || part.is_interrupted};
   }
   return total;
 }

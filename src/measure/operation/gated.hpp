@@ -16,7 +16,7 @@ std::vector<recorder::Stretch> hold(const Subject& subject, const std::function<
 struct DeviceSample {
   Duration time;
   Duration uncertainty;
-  double serial_share;  // of its work's time, which is less than 1 where streams overlap
+  double chain;         // how many of its operations run one after another
   bool is_interrupted;  // by another process
 };
 

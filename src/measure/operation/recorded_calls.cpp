@@ -27,6 +27,7 @@ void RecordedCalls::add(CallCounts& counts, const Record& record, bool is_caller
     launching_threads.push_back(record.thread);
   }
   const bool waits = counts_as_a_wait(record, subject_.meter.stacks());
+  chains.add(record);
   if (runs_work(record)) {
     subject_.streams.add(record.stream, is_callers);
     ++work_on_gpus[record.gpu];

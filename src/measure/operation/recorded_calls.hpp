@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "measure/operation/chains.hpp"
 #include "measure/operation/subject.hpp"
 
 namespace launchbench {
@@ -25,6 +26,7 @@ class RecordedCalls {
   // The threads that launched, and the durations of copies that waited.
   std::vector<recorder::Id> launching_threads;
   std::vector<Duration> waiting_copies;
+  Chains chains;
 
  private:
   struct Window {

@@ -8,8 +8,7 @@
 namespace launchbench::recorder {
 namespace {
 
-// PTX, which every GPU's driver compiles, so that the recorder builds without nvcc. Once it is
-// open, the gate lingers for 5 µs, in which the launches behind it reach the device.
+// PTX, which every GPU's driver compiles, so that the recorder builds without nvcc.
 constexpr const char* kernels = R"(
 .version 6.0
 .target sm_50
@@ -18,14 +17,15 @@ constexpr const char* kernels = R"(
 .visible .entry launchbench_empty() { ret; }
 
 .visible .entry launchbench_gate(.param .u64 flag_, .param .u64 stamp_, .param .u64 number_,
-                                 .param .u64 deadline_) {
+                                 .param .u64 deadline_, .param .u64 linger_) {
   .reg .pred p;
-  .reg .u64 flag, stamp, number, deadline, first, now, last, step, longest, late, seen;
+  .reg .u64 flag, stamp, number, deadline, first, now, last, step, longest, late, seen, linger;
   mov.u64 first, %globaltimer;
   ld.param.u64 flag, [flag_];
   ld.param.u64 stamp, [stamp_];
   ld.param.u64 number, [number_];
   ld.param.u64 deadline, [deadline_];
+  ld.param.u64 linger, [linger_];
   mov.u64 now, first;
   mov.u64 longest, 0;
   mov.u64 late, 0;
@@ -48,7 +48,7 @@ OPEN:
 LINGER:
   mov.u64 now, %globaltimer;
   sub.u64 step, now, last;
-  setp.lt.u64 p, step, 5000;
+  setp.lt.u64 p, step, linger;
   @p bra LINGER;
 DONE:
   st.volatile.global.u64 [stamp], first;
@@ -119,22 +119,23 @@ Word Gates::on_device(const void* host) const {
 }
 
 bool Gates::launch(CUstream stream, const Bracket& bracket, std::size_t stamp,
-                   Word deadline_ns) const {
-  std::array<Word, 4> values{on_device(&bracket.opened), on_device(&bracket.stamps[stamp]),
-                             bracket.number, deadline_ns};
-  std::array<void*, 4> parameters{values.data(), &values[1], &values[2], &values[3]};
+                   GateTimes times) const {
+  std::array<Word, 5> values{on_device(&bracket.opened), on_device(&bracket.stamps[stamp]),
+                             bracket.number, times.deadline_ns, times.linger_ns};
+  std::array<void*, values.size()> parameters{};
+  for (std::size_t i = 0; i < values.size(); ++i) parameters[i] = &values[i];
   return driver.launch(as_function(gate_), 1, 1, 1, 1, 1, 1, 0, stream, parameters.data(),
                        nullptr) == CUDA_SUCCESS;
 }
 
-Bracket* Gates::shut(CUstream stream, std::int64_t deadline_ns) {
+Bracket* Gates::shut(CUstream stream, GateTimes times) {
   if (is_capturing(stream)) return nullptr;
   for (std::size_t tries = 0; tries < brackets_->size(); ++tries) {
     const Word number = ++last_number_;
     Bracket& bracket = (*brackets_)[number % brackets_->size()];
     if (bracket.is_taken.exchange(true)) continue;
     bracket.number = number;
-    if (launch(stream, bracket, 0, static_cast<Word>(deadline_ns))) return &bracket;
+    if (launch(stream, bracket, 0, times)) return &bracket;
     bracket.is_taken = false;
     break;
   }
@@ -142,7 +143,7 @@ Bracket* Gates::shut(CUstream stream, std::int64_t deadline_ns) {
 }
 
 bool Gates::close(Bracket& bracket, CUstream stream) const {
-  return launch(stream, bracket, 1, 0) && launch(stream, bracket, 2, 0);
+  return launch(stream, bracket, 1, {}) && launch(stream, bracket, 2, {});
 }
 
 bool Gates::launch_chain(CUstream stream, bool as_graph) const {

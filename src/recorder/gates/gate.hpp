@@ -41,11 +41,16 @@ struct Bracket {
   std::array<Stamp, 3> stamps;
 };
 
+struct GateTimes {
+  Word deadline_ns = 0;
+  Word linger_ns = least_linger_ns;
+};
+
 // One context's.
 class Gates {
  public:
   // Null if none is free, the stream is being captured, or the launch fails.
-  Bracket* shut(CUstream stream, std::int64_t deadline_ns);
+  Bracket* shut(CUstream stream, GateTimes times);
   // Queues the stamps. The gate stays shut. If this fails, the bracket never ends.
   bool close(Bracket& bracket, CUstream stream) const;
 
@@ -59,7 +64,7 @@ class Gates {
 
   bool load();
   bool build_chain();
-  bool launch(CUstream stream, const Bracket& bracket, std::size_t stamp, Word deadline_ns) const;
+  bool launch(CUstream stream, const Bracket& bracket, std::size_t stamp, GateTimes times) const;
   [[nodiscard]] Word on_device(const void* host) const;
 
   unsigned long long id_;

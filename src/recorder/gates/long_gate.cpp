@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 #include <span>
+#include <utility>
 
 #include "core/time_slice.hpp"
 #include "recorder/gates/gate.hpp"
@@ -18,6 +19,7 @@ namespace {
 constexpr std::int64_t deadline_ns = 1'000'000'000;  // a watchdog's is 2 s
 constexpr std::int64_t longest_hold_ns = 100'000'000;
 constexpr std::int64_t longest_silence_ns = 10'000'000;
+constexpr Word copy_engines_interval_ns = 8192;  // about, on Hopper
 
 struct Held {
   std::atomic<Bracket*> bracket;
@@ -28,6 +30,8 @@ struct Held {
   Id id;
   std::uint32_t work;
   std::uint8_t gpu;
+  bool is_blocking;
+  bool follows_an_opening;
   bool begins_with_a_download;
   bool ends_with_a_download;
 };
@@ -40,6 +44,7 @@ struct Hold {
   std::atomic<bool> was_forced_open;  // before the stamps were queued
   std::atomic<std::int64_t> last_activity;
   std::int64_t shut_at;
+  Word random;
   int queued;  // behind the gates that are shut
   // Those before `read` have been turned into stretches, and those from `shut` on are still shut.
   std::size_t read;
@@ -75,6 +80,7 @@ void read_ended(Hold& state) {
                .gpu = held.gpu,
                .begins_with_a_download = held.begins_with_a_download,
                .ends_with_a_download = held.ends_with_a_download,
+               .follows_an_opening = held.follows_an_opening,
                .is_void = bracket->has_timed_out(),
                .interrupted = bracket->stamps[0].longest_step > Word{least_time_slice_ns}};
     bracket->is_taken = false;
@@ -128,17 +134,48 @@ void release(Hold& state) {
   read_ended(state);
 }
 
-Held* shut_in(Hold& state, CUstream stream, Word key, std::uint8_t gpu) {
-  for (std::size_t i = state.shut; i < state.count; ++i) {
-    Held& held = state.held[i];
-    if (held.key == key &&
+GateTimes times_of_next_gate(Hold& state) {
+  // A copy engine looks for work at intervals. A gate that always lingered for as long would meet
+  // the same part of one in every sample. Gates that open together linger alike.
+  if (state.shut == state.count) state.random = mix(state.random, 1);
+  return {.deadline_ns = deadline_ns,
+          .linger_ns = least_linger_ns + (state.random % copy_engines_interval_ns)};
+}
+
+// The legacy stream and the blocking ones wait for each other, so a second gate would linger in the
+// middle of their work. They share a stretch, which ends in the legacy stream.
+Held* share_with_the_legacy_stream(std::span<Held> shut, const Gates* gates, const Record& record) {
+  const bool is_legacy = record.is_in_the_legacy_stream();
+  if (!is_legacy && !record.has(flag::blocking_stream)) return nullptr;
+  Held* shared = nullptr;
+  for (Held& held : shut) {
+    if (held.gates != gates) continue;
+    if (held.stream == CU_STREAM_LEGACY) return &held;
+    if (!is_legacy || !held.is_blocking) continue;
+    if (shared == nullptr) {
+      shared = &held;
+      held.stream = CU_STREAM_LEGACY;
+      held.key = record.stream;
+    } else {
+      shared->work += std::exchange(held.work, 0);
+    }
+  }
+  return shared;
+}
+
+Held* shut_in(Hold& state, CUstream stream, const Record& record) {
+  const std::span shut(state.held.data() + state.shut, state.count - state.shut);
+  Gates* gates = gates_of_this_context();
+  if (Held* shared = share_with_the_legacy_stream(shut, gates, record)) return shared;
+  for (Held& held : shut) {
+    if (held.key == record.stream &&
         (stream != CU_STREAM_PER_THREAD || pthread_equal(held.thread, pthread_self()) != 0)) {
+      held.is_blocking = record.has(flag::blocking_stream);  // which hold_stream does not know
       return &held;
     }
   }
-  Gates* gates = gates_of_this_context();
   const bool has_room = gates != nullptr && state.count < state.held.size();
-  Bracket* bracket = has_room ? gates->shut(stream, deadline_ns) : nullptr;
+  Bracket* bracket = has_room ? gates->shut(stream, times_of_next_gate(state)) : nullptr;
   if (bracket == nullptr) {
     state.is_whole = false;
     return nullptr;
@@ -148,19 +185,24 @@ Held* shut_in(Hold& state, CUstream stream, Word key, std::uint8_t gpu) {
   held.bracket = bracket;
   held.gates = gates;
   held.stream = stream;
-  held.key = key;
+  held.key = record.stream;
   held.thread = pthread_self();
   const Thread* own = this_thread();
   held.id = own != nullptr ? own->id : 0;
   held.work = 0;
-  held.gpu = gpu;
+  held.gpu = record.gpu;
+  held.is_blocking = record.has(flag::blocking_stream);
+  held.follows_an_opening = state.shut > 0;
+  held.begins_with_a_download = false;
   ++state.count;
   return &held;
 }
 
-// A library may wait for a host function in ways of its own, as JAX does.
-bool may_wait(const Record& record) {
+// A library may wait for a host function in ways of its own, as JAX does. An awaited event may draw
+// its stream into a capture, where no stamp could follow.
+bool must_release(const Record& record) {
   if (record.has(flag::waits)) return true;
+  if (record.kind == Kind::await_event) return process.open_captures > 0;
   if (record.has(flag::stream_ordered)) return false;
   return record.kind == Kind::host_function || record.kind >= Kind::allocate;
 }
@@ -241,21 +283,24 @@ HeldCall::HeldCall(const Record& record, CUstream stream) {
   if (!process.is_holding) return;
   const std::int64_t now = state.last_activity = process.now();
   const bool is_waiting_work = is_work(record.kind) && record.has(flag::waits);
-  const Held* ahead = is_waiting_work ? shut_in(state, stream, record.stream, record.gpu) : nullptr;
+  const Held* ahead = is_waiting_work ? shut_in(state, stream, record) : nullptr;
+  const bool is_unheld = must_release(record);
   // A timed event takes a place too, and parameters may fill the queue before their number does.
-  if (may_wait(record) || state.queued >= process.shared().queue_limit * 5 / 8 ||
+  if (is_unheld || state.queued >= process.shared().queue_limit * 5 / 8 ||
       now - state.shut_at > longest_hold_ns) {
     release(state);
   }
-  if (may_wait(record)) {
+  if (is_unheld) {
     const Bracket* last = ahead != nullptr ? ahead->bracket.load() : nullptr;
     is_locked_ = pthread_mutex_unlock(&state.mutex) != 0;
     if (last != nullptr) let_the_stream_drain(*last);
     return;
   }
   ++state.queued;
-  if (stream == nullptr || (!is_work(record.kind) && record.kind != Kind::record_event)) return;
-  Held* held = shut_in(state, stream, record.stream, record.gpu);
+  // Behind an awaited event, a gate would linger while another stream waits for this one's work.
+  const bool orders = record.kind == Kind::record_event || record.kind == Kind::await_event;
+  if (stream == nullptr || (!is_work(record.kind) && !orders)) return;
+  Held* held = shut_in(state, stream, record);
   if (held == nullptr || !is_work(record.kind)) return;
   held->ends_with_a_download = record.has(flag::download);
   if (held->work++ == 0) held->begins_with_a_download = held->ends_with_a_download;

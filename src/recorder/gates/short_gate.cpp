@@ -22,7 +22,7 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
-constexpr std::int64_t short_deadline_ns = 2'000'000;
+constexpr GateTimes short_times{.deadline_ns = 2'000'000};
 
 constexpr std::uint32_t first_samples = 2;
 
@@ -141,7 +141,7 @@ void await(Sampler& state, Bracket& bracket, ShapeCounts* counts, const Record& 
 void time_chains(Sampler& state, Gates& gates, CUstream stream, Record record, bool is_first) {
   if (is_first && !gates.launch_chain(stream, true)) return;
   for (const std::uint32_t shape : {chain_in_a_stream, chain_in_a_graph}) {
-    Bracket* bracket = gates.shut(stream, short_deadline_ns);
+    Bracket* bracket = gates.shut(stream, short_times);
     if (bracket == nullptr) return;
     const bool is_queued =
         gates.launch_chain(stream, shape == chain_in_a_graph) && gates.close(*bracket, stream);
@@ -188,7 +188,7 @@ void SampledCall::shut_if_chosen() {
   rationing.spend(shut_at_);
   gates_ = gates_of_this_context();
   if (gates_ == nullptr) return;
-  bracket_ = gates_->shut(stream_, short_deadline_ns);
+  bracket_ = gates_->shut(stream_, short_times);
   // Where launches are not asynchronous, the gate has run to its deadline by now.
   if (bracket_ != nullptr) {
     state.timeouts_in_a_row = bracket_->has_timed_out() ? state.timeouts_in_a_row + 1 : 0;

@@ -42,8 +42,9 @@ Operation recorders_gate(void** parameters) {
   auto* stamp = parameter<Time*>(parameters, 1);
   const auto number = parameter<Time>(parameters, 2);
   const auto deadline = parameter<Time>(parameters, 3);
+  const auto linger = parameter<Time>(parameters, 4);
   const auto end = [=](Time entry, Time opened, bool is_late) {
-    const Time exit = opened + (deadline != 0 ? 5000 : 0);
+    const Time exit = opened + (deadline != 0 ? linger : 0);
     std::ranges::copy(std::initializer_list<Time>{entry, exit, 0, is_late ? 1 : 0}, stamp);
     store(stamp[4], number);
     return exit;

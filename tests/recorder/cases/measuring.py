@@ -1,6 +1,7 @@
 """The logic of measure and compare. The mock's device times are worked out, and so are exact."""
 
 import itertools
+import json
 
 import mockcuda as cuda
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import launchbench
 
 GAP = 500  # ns before each of the mock's kernels
+GAP_IN_A_GRAPH = 200
 
 
 def cycling(period, rare):
@@ -40,6 +42,60 @@ def test_overlapping_streams_count_once():
         cuda.launch(1e6, streams[1])
 
     assert launchbench.measure(step, calls=20).device.value == pytest.approx(2e6, rel=0.1)
+
+
+def test_a_graph_saves_the_gaps_of_overlapping_streams_once():
+    streams = cuda.new_stream(), cuda.new_stream()
+    measured = launchbench.measure(lambda: [cuda.launch(5000, s) for s in streams * 10], calls=20)
+    saved = measured.device.value - measured.as_graph.value
+    assert saved == pytest.approx(9 * (GAP - GAP_IN_A_GRAPH), rel=0.1)
+
+
+@pytest.mark.parametrize("last", [0, 5])
+def test_a_chain_through_many_streams_takes_the_time_of_its_kernels(last):
+    streams, event = [cuda.new_stream() for _ in range(6)], cuda.Event()
+
+    def step():
+        for stream in streams:
+            event.hold_up(stream)
+            cuda.launch(10_000, stream)
+            event.record(stream)
+        event.hold_up(streams[last])
+        cuda.launch(10_000, streams[last])
+
+    measured = launchbench.measure(step, calls=20)
+    assert measured.device.value == pytest.approx(7 * (10_000 + GAP), rel=0.05)
+    saved = measured.device.value - measured.as_graph.value
+    assert saved == pytest.approx(6 * (GAP - GAP_IN_A_GRAPH), rel=0.1)
+
+
+@pytest.mark.parametrize("order", ["L1", "1L", "1L2", "12L1"])
+def test_streams_that_take_turns_with_the_legacy_one(order):
+    streams = {"L": None, "1": cuda.new_stream(blocking=True), "2": cuda.new_stream(blocking=True)}
+    turns = len(order.replace("12", "1"))
+
+    def step():
+        for name in order:
+            cuda.launch(20_000, streams[name])
+
+    measured = launchbench.measure(step, calls=20)
+    assert measured.device.value == pytest.approx(turns * (20_000 + GAP), rel=0.03)
+    saved = measured.device.value - measured.as_graph.value
+    assert saved == pytest.approx((turns - 1) * (GAP - GAP_IN_A_GRAPH), rel=0.1)
+
+
+@pytest.mark.parametrize("blocking", [False, True])
+def test_a_stream_that_only_forks_and_joins_leaves_the_gated_events(blocking, tmp_path):
+    side, fork, join = cuda.new_stream(blocking), cuda.Event(), cuda.Event()
+
+    def step():
+        fork.record().hold_up(side)
+        cuda.launch(50_000, side)
+        join.record(side).hold_up()
+
+    launchbench.save(launchbench.measure(step), tmp_path / "step.json")
+    (row,) = json.loads((tmp_path / "step.json").read_text())["measurements"]
+    assert row["metrics"]["events_gated"]["value"] == pytest.approx(50_000, rel=0.05)
 
 
 def test_figures_are_means_over_whole_cycles():

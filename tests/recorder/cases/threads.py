@@ -83,6 +83,24 @@ def test_another_threads_capture_survives(pool):
     assert counted.launches == 300
 
 
+def test_a_stream_that_joins_another_threads_capture_is_not_held(pool):
+    stream, event = cuda.new_stream(), cuda.Event()
+    capture = cuda.capture(stream)
+    pool.submit(capture.__enter__).result()
+
+    def join():
+        side = cuda.new_stream()
+        event.record(stream).hold_up(side)
+        event.record(side).hold_up(stream)
+
+    def step():
+        cuda.launch(20_000)
+        pool.submit(join).result()
+
+    assert launchbench.measure(step, calls=20).device.value == pytest.approx(20_000, rel=0.05)
+    pool.submit(capture.__exit__, None, None, None).result()
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_workers_that_are_forked_in_the_block_run():
     with launchbench.no_waits() as counted:
