@@ -278,6 +278,15 @@ def test_a_graph_does_not_beat_the_largest_gain(workloads):
     assert plain.pace.value / graphed.pace.value < plain.speedup_at_most
 
 
+@pytest.mark.parametrize("layers", [1, 2])
+def test_nor_does_that_of_an_lstm_which_uses_several_streams(torch, workloads, layers):
+    model = torch.nn.LSTM(256, 256, layers, device="cuda").requires_grad_(False)
+    sequence = torch.rand(20, 8, 256, device="cuda")
+    steps = (lambda: model(sequence), workloads.as_graph(lambda: model(sequence)))
+    plain, graphed = (launchbench.measure(each) for each in steps)
+    assert plain.pace.value / graphed.pace.value < plain.speedup_at_most
+
+
 def test_another_threads_capture_survives(workloads):
     step = workloads.small_kernels(10)
     step()

@@ -29,6 +29,7 @@ void read_back() {
 }
 
 // It is looked up before anything has asked for a count.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): that moment is what is tested
 const auto kept_on_the_heap =
     std::make_unique<void*>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuCtxSynchronize"));
 

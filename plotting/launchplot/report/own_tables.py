@@ -25,6 +25,7 @@ _DETAILS = {
     "waits": "Waits",
     "allocations": "Allocations",
     "as_graph": "Device, as a graph (estimate)",
+    "as_graph_at_least": "Device, as a graph (at least)",
     "device_cold": "Device, with an empty L2 cache",
     "cycle": "Calls in a cycle",
 }

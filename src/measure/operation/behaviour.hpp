@@ -77,6 +77,7 @@ struct Behaviour {
     std::optional<std::string> no_gated_events{};  // and why
     std::optional<std::string> no_device_time{};
     std::optional<bool> cache_matters{};
+    std::optional<bool> has_graph_estimate{};
   } findings{};
 };
 

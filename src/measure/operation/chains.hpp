@@ -1,5 +1,5 @@
-// Counts the kernels, copies and memsets that must run one after another, through streams and
-// events.
+// Follows the order of some calls' work, through streams and events, to count what a graph would
+// shorten. A chain is work in which each operation waits for the one before it.
 #pragma once
 
 #include <algorithm>
@@ -10,36 +10,79 @@
 
 namespace launchbench {
 
+struct Gaps {
+  void add(const Gaps& other, double weight) {
+    in_a_chain += weight * other.in_a_chain;
+    others += weight * other.others;
+    handovers += weight * other.handovers;
+  }
+
+  double in_a_chain = 0;  // the most: one before each kernel and copy
+  double others = 0;      // before the rest of those, memsets, and waits for another stream
+  double handovers = 0;   // the most in a chain: to another stream, or to a copy engine and back
+};
+
 class Chains {
  public:
   // For each record in turn.
   void add(const recorder::Record& record) {
-    using recorder::Kind;
     if (record.has(recorder::flag::captured)) return;
-    if (record.stream != 0) {
-      const bool is_blocking = record.has(recorder::flag::blocking_stream);
-      const bool is_legacy = record.is_in_the_legacy_stream();
-      int& own = is_legacy ? legacy_ : streams_[record.stream];
-      own = std::max({own, awaited_, is_legacy ? blocking_ : 0, is_blocking ? legacy_ : 0});
-      if (is_work(record.kind) && record.kind != Kind::graph) ++own;
-      if (record.kind == Kind::await_event) own = std::max(own, events_[record.subject]);
-      if (record.kind == Kind::record_event) events_[record.subject] = own;
-      if (is_blocking) blocking_ = std::max(blocking_, own);
-      longest_ = std::max(longest_, own);
-    }
+    if (record.stream != 0) add_to_its_stream(record);
     if (record.has(recorder::flag::waits)) awaited_ = longest_;
   }
 
-  [[nodiscard]] int longest() const { return longest_; }
+  [[nodiscard]] Gaps gaps() const {
+    return {longest_.gaps, all_gaps_ - longest_.gaps, longest_.handovers};
+  }
 
  private:
+  struct Chain {
+    void follow(const Chain& other, double handover = 0) {
+      *this = {std::max(gaps, other.gaps), std::max(handovers, other.handovers + handover)};
+    }
+
+    double gaps = 0;
+    double handovers = 0;
+  };
+
+  struct Event {
+    std::uint64_t stream;
+    Chain chain;
+  };
+
+  void add_to_its_stream(const recorder::Record& record) {
+    namespace flag = recorder::flag;
+    using recorder::Kind;
+    const bool is_legacy = record.is_in_the_legacy_stream();
+    const bool is_blocking = record.has(flag::blocking_stream) && !is_legacy;
+    Chain& own = is_legacy ? legacy_ : streams_[record.stream];
+    own.follow(awaited_);
+    const Chain& ordered = is_legacy ? blocking_ : legacy_;
+    if ((is_legacy || is_blocking) && ordered.gaps > 0) own.follow(ordered, 1);
+
+    if (record.kind == Kind::kernel || record.kind == Kind::copy) ++own.gaps;
+    if (is_work(record.kind) && record.kind != Kind::graph) ++all_gaps_;
+    if (record.has(flag::host_memory) && !record.has(flag::waits)) ++own.handovers;
+    if (record.kind == Kind::record_event) events_[record.subject] = {record.stream, own};
+    if (record.kind == Kind::await_event) {
+      const auto event = events_.find(record.subject);
+      if (event != events_.end() && event->second.stream != record.stream) {
+        own.follow(event->second.chain, 1);
+        ++all_gaps_;
+      }
+    }
+    if (is_blocking) blocking_.follow(own);
+    longest_.follow(own);
+  }
+
   // Each is the longest chain that ends there.
-  std::map<std::uint64_t, int> streams_;
-  std::map<std::uint64_t, int> events_;
-  int legacy_ = 0;
-  int blocking_ = 0;
-  int awaited_ = 0;  // by the host, so that all later work follows it
-  int longest_ = 0;
+  std::map<std::uint64_t, Chain> streams_;
+  std::map<std::uint64_t, Event> events_;
+  Chain legacy_;
+  Chain blocking_;
+  Chain awaited_;  // by the host, so that all later work follows it
+  Chain longest_;
+  double all_gaps_ = 0;
 };
 
 }  // namespace launchbench

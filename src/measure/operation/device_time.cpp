@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
 #include "device/nvtx.hpp"
+#include "measure/operation/as_graph.hpp"
 #include "measure/operation/gated.hpp"
 #include "measure/sampling.hpp"
 
@@ -13,16 +14,6 @@ namespace launchbench {
 using namespace std::chrono_literals;
 
 namespace {
-
-void add_as_graph(Readings& readings, Subject& subject, const DeviceSample& sample) {
-  if (subject.behaviour.operations == 0) return;
-  if (!subject.saving_in_a_graph) subject.saving_in_a_graph = saving_in_a_graph(subject);
-  const Duration saved =
-      std::min(*subject.saving_in_a_graph * std::max(0.0, sample.chain - 1), 0.9 * sample.time);
-  // Real kernels' gaps differ from the empty ones' that the saving is measured on, by up to 40%.
-  readings.add("as_graph", Side::device, sample.time - saved).uncertainty =
-      (sample.uncertainty + (0.4 * saved)).count();
-}
 
 // A single call's time on the device, as the mean over a cycle.
 Duration time_single_calls(Subject& subject, bool is_cold) {

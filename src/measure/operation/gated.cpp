@@ -18,14 +18,6 @@ using recorder::Stretch;
 
 namespace {
 
-// A kernel's first launch may wait for the device, and so must not come behind a gate.
-void load_gates(const Subject& subject) {
-  for (const WorkStream& stream : subject.streams.usable()) {
-    const InContext inside(stream.context);
-    if (!the_recorder().load_gate()) throw StayedVoid("the gate's kernel could not be loaded");
-  }
-}
-
 class Holding {
  public:
   Holding() { the_recorder().begin_hold(); }
@@ -86,17 +78,6 @@ DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Durat
   return sample;
 }
 
-Duration plain_round_trip(MeterState& meter) {
-  return meter.config().calibration->once("plain round trip", [&] {
-    std::vector<double> times(15);
-    for (double& time : times) {
-      const RoundTrip trip = meter.plain().round_trip(1);
-      time = Duration(trip.completed - trip.called).count();
-    }
-    return Duration(median(times));
-  });
-}
-
 // A download runs on a copy engine, and the gate and the stamp are kernels. The time that the GPU
 // takes to pass a stream from one engine to the other is the gate's, and not the download's.
 Duration handover_between_engines(const Subject& subject) {
@@ -107,15 +88,12 @@ Duration handover_between_engines(const Subject& subject) {
     const Subject plain(subject.meter, subject.meter.plain());
     const auto time_downloads = [&](int count) {
       const auto download = [&] {
-        the_recorder().hold_stream(stream);
         for (int i = 0; i < count; ++i) {
           LAUNCHBENCH_CHECK(cudaMemcpyAsync(to, from, sizeof(int), cudaMemcpyDeviceToHost, stream));
         }
       };
       std::vector<double> times(9);
-      for (double& time : times) {
-        time = retaking([&] { return cover(plain, hold(plain, download)); }).time.count();
-      }
+      for (double& time : times) time = time_behind_a_gate(plain, stream, download).count();
       return Duration(median(times));
     };
     const Duration one = time_downloads(1);
@@ -134,20 +112,20 @@ DeviceSample time_held_calls(Subject& subject, int calls) {
   }
   std::vector<Stretch> stretches;
   std::vector<Duration> waiting_copies;
-  int chain = 0;
+  Gaps gaps;
   {
     RecordedCalls recorded(subject);
     stretches = hold(subject, [&] { recorded.call(calls); });
     recorded.take();
     waiting_copies = recorded.waiting_copies;
-    chain = recorded.chains.longest();
+    gaps = recorded.chains.gaps();
   }
   const bool has_handover = std::ranges::any_of(stretches, [](const Stretch& each) {
     return each.begins_with_a_download || each.ends_with_a_download;
   });
   DeviceSample sample =
       cover(subject, stretches, has_handover ? handover_between_engines(subject) : 0ns);
-  sample.chain = chain;
+  sample.gaps = gaps;
   // A copy that waits can't be held. It ran on an idle stream, so its call shows its time.
   for (const Duration copy : waiting_copies) {
     sample.time += std::max<Duration>(copy - plain_round_trip(subject.meter), 0ns);
@@ -157,6 +135,13 @@ DeviceSample time_held_calls(Subject& subject, int calls) {
 
 }  // namespace
 
+void load_gates(const Subject& subject) {
+  for (const WorkStream& stream : subject.streams.usable()) {
+    const InContext inside(stream.context);
+    if (!the_recorder().load_gate()) throw StayedVoid("the gate's kernel could not be loaded");
+  }
+}
+
 std::vector<Stretch> hold(const Subject& subject, const std::function<void()>& calls) {
   load_gates(subject);
   {
@@ -164,6 +149,26 @@ std::vector<Stretch> hold(const Subject& subject, const std::function<void()>& c
     calls();
   }
   return await_stretches(subject);
+}
+
+Duration time_behind_a_gate(const Subject& subject, cudaStream_t stream,
+                            const std::function<void()>& calls) {
+  const auto held = [&] {
+    the_recorder().hold_stream(stream);
+    calls();
+  };
+  return retaking([&] { return cover(subject, hold(subject, held)); }).time;
+}
+
+Duration plain_round_trip(MeterState& meter) {
+  return meter.config().calibration->once("plain round trip", [&] {
+    std::vector<double> times(15);
+    for (double& time : times) {
+      const RoundTrip trip = meter.plain().round_trip(1);
+      time = Duration(trip.completed - trip.called).count();
+    }
+    return Duration(median(times));
+  });
 }
 
 Duration step_error(const MeterState& meter) {
@@ -178,34 +183,10 @@ DeviceSample sample_device(Subject& subject, int calls) {
   for (int done = 0; done < calls; done += at_once) {
     const DeviceSample part = retaking([&] { return time_held_calls(subject, at_once); });
     total = {total.time + (part.time / calls), total.uncertainty + (part.uncertainty / calls),
-             total.chain + (part.chain / calls), total.is_interrupted || part.is_interrupted};
+             total.gaps, total.is_interrupted || part.is_interrupted};
+    total.gaps.add(part.gaps, 1.0 / calls);
   }
   return total;
-}
-
-Duration saving_in_a_graph(const Subject& subject) {
-  load_gates(subject);
-  const WorkStream stream = subject.streams.usable().front();
-  const InContext inside(stream.context);
-  const auto launch = [&](bool as_graph) {
-    if (!the_recorder().launch_chain(stream.handle, as_graph))
-      throw StayedVoid("a graph could not be launched");
-  };
-  launch(true);  // which uploads it
-  std::vector<double> savings(3);
-  for (double& saving : savings) {
-    for (const bool as_graph : {false, true}) {
-      const auto take = [&] {
-        return cover(subject, hold(subject, [&] {
-                       the_recorder().hold_stream(stream.handle);
-                       launch(as_graph);
-                     }));
-      };
-      saving += (as_graph ? -1 : 1) * retaking(take).time.count();
-    }
-  }
-  // The first kernel of a graph follows the one before it as in a stream.
-  return Duration(std::max(0.0, median(savings)) / (recorder::chain_length - 1));
 }
 
 void note_shared_gpu(Readings& readings) {

@@ -5,9 +5,13 @@
 #include <vector>
 
 #include "core/neighbour_probe.hpp"
+#include "measure/operation/chains.hpp"
 #include "measure/operation/subject.hpp"
 
 namespace launchbench {
+
+// A kernel's first launch may wait for the device, and so must not come behind a gate.
+void load_gates(const Subject& subject);
 
 // Holds the streams that `calls` launches in, lets them go, and waits for the stretches to end.
 // Throws VoidSample if a gate timed out or work escaped.
@@ -16,15 +20,19 @@ std::vector<recorder::Stretch> hold(const Subject& subject, const std::function<
 struct DeviceSample {
   Duration time;
   Duration uncertainty;
-  double chain;         // how many of its operations run one after another
+  Gaps gaps;
   bool is_interrupted;  // by another process
 };
 
 // The device's time for one of that many calls. Throws StayedVoid.
 DeviceSample sample_device(Subject& subject, int calls);
 
-// How much sooner a kernel follows another in a graph than in the operation's stream.
-Duration saving_in_a_graph(const Subject& subject);
+// For the meter's own work, in one stream. Throws StayedVoid.
+Duration time_behind_a_gate(const Subject& subject, cudaStream_t stream,
+                            const std::function<void()>& calls);
+
+// An empty kernel's, from its launch until the host knows of its end.
+Duration plain_round_trip(MeterState& meter);
 
 // How far a time between two readings of the device's clock may be off, if its steps are coarse.
 // Events read the same clock.

@@ -151,7 +151,12 @@ Readings explained(const Readings& times, const Subject& subject) {
                   "share of them. The times may be further off than their brackets say, and the "
                   "limit wrong. Give a larger budget, or more calls.");
   }
-  if (!behaviour.capture_obstacles.empty() && readings.find("as_graph") != nullptr) {
+  if (behaviour.findings.has_graph_estimate == false) {
+    readings.note("no_graph_estimate",
+                  "Its time as a graph can't be estimated, because of its side streams, copies or "
+                  "memsets. A real graph may gain far less than the most that is given.");
+  }
+  if (!behaviour.capture_obstacles.empty() && behaviour.findings.has_graph_estimate.has_value()) {
     readings.note("capture_obstacles",
                   fmt::format("To capture it as a graph, move these out of it first: {}.",
                               list_of(behaviour.capture_obstacles)));

@@ -15,6 +15,12 @@ namespace launchbench {
 // A call would pass Subject::quota. What has been measured by then stands.
 struct OutOfCalls {};
 
+// For each kernel in a chain of empty ones.
+struct EmptyChain {
+  Duration saving;  // in a graph, against the operation's stream
+  Duration in_a_graph;
+};
+
 struct Subject {
   Subject(MeterState& on, Workload& workload) : meter(on), work(workload) {}
 
@@ -42,7 +48,7 @@ struct Subject {
   std::vector<CallCounts> history{};  // of consecutive calls, after the warm-up
   std::int64_t history_end = 0;       // how many calls had been made by then
   bool has_timed_odd_calls = false;   // in a loop
-  std::optional<Duration> saving_in_a_graph{};
+  std::optional<EmptyChain> empty_chain{};
   std::int64_t quota = meter.settings().calls.value_or(std::numeric_limits<std::int64_t>::max());
 };
 

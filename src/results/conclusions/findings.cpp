@@ -90,6 +90,12 @@ Json graph_pays(const std::map<int, Json>& graphs) {
           {"largest_replays", pays ? Json(replays_to_repay(largest)) : Json()}};
 }
 
+double least_as_graph(const Json& metrics) {
+  if (metrics.contains("as_graph_at_least")) return value_of(metrics, "as_graph_at_least");
+  if (!metrics.contains("as_graph")) return value_of(metrics, "device");
+  return value_of(metrics, "as_graph") - metrics["as_graph"].value("uncertainty", 0.0);
+}
+
 // The device is the limit if its work fills the pace. Where every call waits, the device must idle
 // for at least a round trip, so three quarters is enough.
 Json limit_of(const Json& measurement) {
@@ -109,11 +115,7 @@ Json limit_of(const Json& measurement) {
   const bool is_too_long = end_of("device", "low") > (1.1 * end_of("complete", "high")) + 5000;
   const bool overlaps = end_of("device", "low") <= bar * end_of("pace", "high") &&
                         bar * end_of("pace", "low") <= end_of("device", "high");
-  const double least =
-      metrics.contains("as_graph")
-          ? std::max(value_of(metrics, "as_graph") - metrics["as_graph"].value("uncertainty", 0.0),
-                     device / 20)
-          : device;
+  const double least = std::max(least_as_graph(metrics), device / 20);
   const Json without_waits =
       metrics.contains("blocked") && device > 0
           ? Json(std::max(1.0, pace / std::max(pace - value_of(metrics, "blocked"), device)))

@@ -51,6 +51,15 @@ def test_a_graph_saves_the_gaps_of_overlapping_streams_once():
     assert saved == pytest.approx(9 * (GAP - GAP_IN_A_GRAPH), rel=0.1)
 
 
+def test_short_kernels_in_many_streams_get_a_bound_as_a_graph_and_no_estimate():
+    streams = [cuda.new_stream() for _ in range(4)]
+    measured = launchbench.measure(lambda: [cuda.launch(5000, s) for s in streams * 10], calls=20)
+    assert measured.as_graph is None
+    assert any("as a graph can't be estimated" in note for note in measured.notes)
+    least = measured.device.value - 1.4 * 39 * (GAP - GAP_IN_A_GRAPH)
+    assert measured.speedup_at_most == pytest.approx(measured.pace.value / least, rel=0.03)
+
+
 @pytest.mark.parametrize("last", [0, 5])
 def test_a_chain_through_many_streams_takes_the_time_of_its_kernels(last):
     streams, event = [cuda.new_stream() for _ in range(6)], cuda.Event()
@@ -65,8 +74,6 @@ def test_a_chain_through_many_streams_takes_the_time_of_its_kernels(last):
 
     measured = launchbench.measure(step, calls=20)
     assert measured.device.value == pytest.approx(7 * (10_000 + GAP), rel=0.05)
-    saved = measured.device.value - measured.as_graph.value
-    assert saved == pytest.approx(6 * (GAP - GAP_IN_A_GRAPH), rel=0.1)
 
 
 @pytest.mark.parametrize("order", ["L1", "1L", "1L2", "12L1"])
@@ -80,8 +87,6 @@ def test_streams_that_take_turns_with_the_legacy_one(order):
 
     measured = launchbench.measure(step, calls=20)
     assert measured.device.value == pytest.approx(turns * (20_000 + GAP), rel=0.03)
-    saved = measured.device.value - measured.as_graph.value
-    assert saved == pytest.approx((turns - 1) * (GAP - GAP_IN_A_GRAPH), rel=0.1)
 
 
 @pytest.mark.parametrize("blocking", [False, True])
