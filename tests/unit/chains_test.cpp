@@ -46,7 +46,7 @@ TEST(Chains, FollowAForkAndAJoin) {
                 .join(32, 16)
                 .launch(1, 16)
                 .counts(),
-            (GapCounts{8, 5, 2}));
+            (GapCounts{8, 7, 2}));
 }
 
 TEST(Chains, TakeNoEventOfTheSameStreamOrOfAnEarlierTimeForAHandover) {
@@ -95,7 +95,7 @@ TEST(Chains, AreAsLongAsTheWorkIfEachStreamJoinsTheNext) {
       launches += count;
       changes += std::exchange(stream, next) != next ? 1 : 0;
     }
-    EXPECT_EQ(calls.counts(), (GapCounts{launches, changes, changes}));
+    EXPECT_EQ(calls.counts(), (GapCounts{launches, 2 * changes, changes}));
   }
 }
 

@@ -18,7 +18,7 @@ struct Gaps {
   }
 
   double in_a_chain = 0;  // the most: one before each kernel and copy
-  double others = 0;      // before the rest of those, memsets, and waits for another stream
+  double others = 0;      // before the rest of those, memsets, and events between streams
   double handovers = 0;   // the most in a chain: to another stream, or to a copy engine and back
 };
 
@@ -68,7 +68,7 @@ class Chains {
       const auto event = events_.find(record.subject);
       if (event != events_.end() && event->second.stream != record.stream) {
         own.follow(event->second.chain, 1);
-        ++all_gaps_;
+        all_gaps_ += 2;  // the record's and the wait's
       }
     }
     if (is_blocking) blocking_.follow(own);
