@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import random
 
 import mockcuda as cuda
 import pytest
@@ -209,6 +210,19 @@ def test_work_in_a_stream_that_the_warm_up_did_not_see_counts_for_the_pace():
 
     # Of 80 calls, the loop has the 17th to the 48th.
     assert launchbench.measure(step, calls=80).pace.value >= 5e7 / 32
+
+
+def test_a_loop_is_cut_short_if_its_planned_pace_does_not_last():
+    numbers, chance = itertools.count(1), random.Random(1)
+
+    def step():
+        cuda.launch(100_000 if next(numbers) <= 2000 else 3e6)
+        if chance.random() < 0.5:
+            cuda.launch()
+        cuda.synchronize()
+
+    # Irregular calls get one long loop. Uncut, it brings this to over 4,000.
+    assert launchbench.measure(step, budget=2).calls < 3500
 
 
 def test_a_host_that_is_held_up_inside_a_launch_adds_nothing_to_the_devices_time():
