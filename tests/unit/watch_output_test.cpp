@@ -34,6 +34,25 @@ TEST(WatchedOutput, SaysTheLimitAndTheRemedy) {
   }
 }
 
+// In another thread, the 6 ms would still set the pace, and gain 1.5 times.
+TEST(WatchedOutput, GivesTheGainFromShorterHostWorkAsABound) {
+  Program program;
+  for (int step = 0; step < 30; ++step) {
+    program.pause(program.line(1), 6 * ms);
+    program.launch(program.line(2), 10 * us, 3 * ms);
+    program.wait(program.line(3));
+  }
+  const Json entry = program.entry();
+  const Json& remedies = entry["remedies"];
+  ASSERT_GE(remedies.size(), 2);
+  EXPECT_EQ(remedies[0]["cause"], "host_work");
+  EXPECT_EQ(remedies[0]["at_most"], true);
+  EXPECT_EQ(remedies[1]["cause"], "waits");
+  EXPECT_EQ(remedies[1]["at_most"], false);
+  EXPECT_NE(watch::summary(entry).find("up to 2.99 times"), std::string::npos)
+      << watch::summary(entry);
+}
+
 TEST(WatchedOutput, HasARowForEachClassesMethod) {
   const std::string file = testing::TempDir() + "watched_model.py";
   std::ofstream(file) << "class Attention(Module):\n  def forward(self,\n  ):\n\n    attend()\n"

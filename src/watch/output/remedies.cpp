@@ -54,7 +54,7 @@ class Remedies {
            const Json& place = Json::object()) {
     list_.push_back({{"cause", to_string(cause)},
                      {"speedup", speedup},
-                     {"at_most", is_work(cause)},
+                     {"at_most", is_work(cause) || cause == Cause::host_work},
                      {"worthwhile", speedup >= least_worthwhile_speedup},
                      {"advice", advice},
                      {"name", name},
