@@ -89,6 +89,26 @@ TEST(WatchedOutput, HasOneRowForALineWhoseStacksBreakOff) {
   }
 }
 
+TEST(WatchedOutput, HasOneRowForALineThatSeveralFunctionsShare) {
+  const Line caller{"train.py", 1};
+  const Line line{"train.py", 15, "step"};
+  const Line library{"/v/site-packages/trees.py", 9, "tree_map"};
+  Program program;
+  for (int step = 0; step < 30; ++step) {
+    // The generator is run from another line.
+    program.pause(program.stack({caller, {"train.py", 16, "step"}, {"train.py", 15, "<genexpr>"}}),
+                  ms);
+    program.pause(program.stack({caller, line}), ms);
+    program.launch(program.stack({caller, line, library, {"train.py", 15, "<lambda>"}}), 10 * us,
+                   us);
+  }
+  const Json entry = program.entry();
+  ASSERT_EQ(entry["lines"].size(), 1);
+  EXPECT_EQ(entry["lines"][0]["function"], "step");
+  ASSERT_EQ(entry["pauses"].size(), 1);
+  EXPECT_EQ(entry["pauses"][0]["count"], entry["steps"]);
+}
+
 TEST(WatchedOutput, TellsApartTwoWaitsAtOneLine) {
   Program program;
   for (int step = 0; step < 30; ++step) {

@@ -18,6 +18,10 @@ std::pair<std::string_view, std::string_view> outermost_function(const Stack& st
   return {stack.frames.back()->file, stack.frames.back()->function};
 }
 
+bool is_nameless(const Location& frame) {
+  return frame.function.starts_with('<') && frame.function != "<module>";
+}
+
 }  // namespace
 
 Sites::Key Sites::key_of(const Record& record) {
@@ -147,16 +151,25 @@ void Sites::number_places(std::span<const SiteId> ids) {
   }
 }
 
+// A lambda or a comprehension has a frame of its own, on its function's line. The line is still one
+// place, and is named after that function once a stack has shown it.
+const Location& Sites::users_line(const Stack& stack) {
+  const Location& own = stack.own();
+  if (own.line <= 0) return own;
+  const auto [place, is_new] = users_lines_.try_emplace({own.file, own.line}, own);
+  Location& line = place->second;
+  if (!is_new && !is_nameless(line)) return line;
+  for (const Location* frame : stack.frames) {
+    if (frame->line == own.line && frame->file == own.file) line.function = frame->function;
+  }
+  return line;
+}
+
 Place Sites::place_of(SiteId id) {
   const Stack& stack = stack_of(id);
   // A native stack ends in the CUDA runtime, which tells the user nothing.
   const bool has_origin = stack.own_index > 0 && !stack.origin().is_native;
-  // A comprehension has a frame of its own, on its function's line.
-  auto own = stack.frames.begin() + static_cast<std::ptrdiff_t>(stack.own_index);
-  while (own + 1 != stack.frames.end() && own[0]->line > 0 && own[1]->line == own[0]->line &&
-         own[1]->file == own[0]->file)
-    ++own;
-  return {*own, has_origin ? &stack.origin() : nullptr};
+  return {&users_line(stack), has_origin ? &stack.origin() : nullptr};
 }
 
 Place Sites::place_of_wait(SiteId id) {

@@ -80,6 +80,7 @@ class Sites {
   [[nodiscard]] bool is_dispatch(const Stack& stack) const;
   [[nodiscard]] bool is_python(recorder::Id stack) const;
   void learn_launching_code(const Stack& stack);
+  const Location& users_line(const Stack& stack);
 
   Log log_;
   Stacks stacks_;
@@ -89,6 +90,7 @@ class Sites {
   std::map<std::tuple<const Location*, int, bool, bool>, SiteId> pauses_by_line_;
   std::map<std::pair<const Location*, int>, SiteId> pauses_by_origin_;
   std::unordered_map<std::uint64_t, recorder::Id> kernel_names_;
+  std::map<std::pair<std::string_view, int>, Location> users_lines_;
   std::map<std::pair<Place, Kind>, std::uint32_t> place_numbers_;
   std::set<std::pair<std::string_view, std::string_view>> outermost_functions_;
   std::set<const Location*> launching_lines_;          // the innermost frames of launches
