@@ -10,9 +10,11 @@ from pathlib import Path
 Loop = Callable[[int, Callable[[], object]], None]
 
 
-def work_on_the_host() -> int:
-    """A millisecond or two, as of preparing a batch."""
-    return sum(number * number for number in range(30_000))
+def work_on_the_host() -> None:
+    """As of preparing a batch. It takes 1.5 ms on any host, which is less than the kernels take."""
+    end = time.perf_counter() + 1.5e-3
+    while time.perf_counter() < end:
+        sum(number * number for number in range(300))
 
 
 def wait_for_turn(folder: Path) -> None:
