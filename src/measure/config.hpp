@@ -35,7 +35,7 @@ struct MeterConfig {
   std::function<std::vector<int>()> other_threads{};
   // Whether to throw WorkIsElsewhere if the first call uses another GPU alone.
   bool may_change_gpu = false;
-  // Whether the meter's own launches may move to a stream of the first call's.
+  // Whether the meter's own launches may move to the stream that has the program's kernels.
   bool may_change_stream = false;
   // Is told the stream for the meter's own launches, before it has made any.
   std::function<void(cudaStream_t)> after_first_call{};

@@ -25,6 +25,7 @@ MeterConfig config_for(MeterOptions& options) {
   MeterConfig config = default_config();
   config.settings.budget = options.budget;
   config.settings.calls = calls_for_this_process(options.calls);
+  config.may_change_stream = !options.stream;
   if (options.stream) {
     config.calibration = std::make_shared<Calibration>();
     config.calibration->borrow(*options.stream);
@@ -73,11 +74,12 @@ Stacks& Meter::State::stacks() {
   return recorded_->stacks;
 }
 
-Duration Meter::State::empty_stretch(Duration latest) {
+Duration Meter::State::empty_stretch(recorder::GateForm form, Duration latest) {
   constexpr std::size_t most = 63;
-  if (empty_stretches_.size() == most) empty_stretches_.erase(empty_stretches_.begin());
-  empty_stretches_.push_back(latest.count());
-  return Duration(median(empty_stretches_));
+  std::vector<double>& last = empty_stretches_[form];
+  if (last.size() == most) last.erase(last.begin());
+  last.push_back(latest.count());
+  return Duration(median(last));
 }
 
 void Meter::State::empty_l2() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <random>
@@ -37,8 +38,8 @@ class Meter::State {
   [[nodiscard]] BoundOperation bind(const Operation& operation) const {
     return {operation, stream()};
   }
-  // Eight launches in a second stream widen the gaps between a process's kernels for good. So where
-  // an operation never uses stream(), the meter's own launches can join it in one of its streams.
+  // Eight kernels in a second stream widen the gaps between a process's kernels for good. So the
+  // meter's own can join the program's, in the first of these.
   void join(const WorkStreams& streams) { joined_ = streams; }
   // Ask again after each call of the operation, which may destroy its stream.
   [[nodiscard]] cudaStream_t own_stream() const;
@@ -54,7 +55,7 @@ class Meter::State {
   Stacks& stacks();
 
   // What a stretch with no work reads: the median of the last ones, of which this is the latest.
-  Duration empty_stretch(Duration latest);
+  Duration empty_stretch(recorder::GateForm form, Duration latest);
   // Runs a kernel that pushes everything else out of the L2 cache, and waits for it.
   void empty_l2();
 
@@ -71,7 +72,7 @@ class Meter::State {
   BoundOperation plain_{plain_launch(), stream_};
   std::mt19937_64 random_{config_.settings.seed.value_or(std::random_device()())};
   std::unique_ptr<Recorded> recorded_;
-  std::vector<double> empty_stretches_;
+  std::map<recorder::GateForm, std::vector<double>> empty_stretches_;
   void* l2_filler_ = nullptr;
   std::size_t l2_filler_bytes_ = 0;
 };

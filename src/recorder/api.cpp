@@ -6,6 +6,7 @@
 #include "recorder/monitor.hpp"
 #include "recorder/stacks/log.hpp"
 #include "recorder/stacks/python_frames.hpp"
+#include "recorder/usual_stream.hpp"
 #include "recorder/waits.hpp"
 #include "recorder/wrapping/attach.hpp"
 #include "recorder/wrapping/wrappers.hpp"
@@ -44,8 +45,10 @@ constexpr Api own_api{
         },
     .begin_hold = begin_hold,
     .end_hold = end_hold,
-    .hold_stream = [](void* stream) { hold_stream(static_cast<CUstream>(stream)); },
+    .hold_stream = [](void* stream,
+                      GateForm form) { hold_stream(static_cast<CUstream>(stream), form); },
     .stretches = ended_stretches,
-    .function_on_the_heap = function_on_the_heap};
+    .function_on_the_heap = function_on_the_heap,
+    .usual_stream = usual_stream};
 
 }  // namespace launchbench::recorder

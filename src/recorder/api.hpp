@@ -17,6 +17,14 @@ enum class Feature : std::uint8_t {
   no_samples,  // which overrules that
 };
 
+// How a gate and its stamps are launched. A kernel belongs only in a stream where the program has
+// kernels too: see gates/gate_graphs.hpp.
+enum class GateForm : std::uint8_t { kernel, graph };
+
+constexpr GateForm form_beside(Kind kind) {
+  return kind == Kind::kernel ? GateForm::kernel : GateForm::graph;
+}
+
 // A stream's work between a long gate and the stamp that follows it. Times are the device's.
 struct Stretch {
   std::uint64_t begin;
@@ -25,6 +33,7 @@ struct Stretch {
   std::uint32_t work;   // how many launches, copies and memsets
   Id thread;            // that shut its gate
   std::uint8_t gpu;
+  GateForm form;  // of its stamps
   bool begins_with_a_download;
   bool ends_with_a_download;
   bool follows_an_opening;  // of other gates in the same hold
@@ -58,13 +67,15 @@ struct Api {
   void (*begin_hold)();
   void (*end_hold)();
   // Shuts one without such a call, and so needs no wrapping.
-  void (*hold_stream)(void* stream);
+  void (*hold_stream)(void* stream, GateForm form);
   // The stretches of the last hold, or null while some have not ended. `is_whole` is false if any
   // work escaped them.
   const Stretch* (*stretches)(std::size_t* count, bool* is_whole);
 
   // Null, or a function whose address was on the heap when the driver was wrapped.
   const char* (*function_on_the_heap)();
+  // Where this thread launched most of the process's first kernels, as in Record::stream, or 0.
+  std::uint64_t (*usual_stream)();
 };
 
 // This copy of the recorder.
@@ -72,7 +83,7 @@ extern const Api own_api;
 
 // A preloaded recorder exports a function of this name that gives its Api, which is then the one to
 // use. The name changes with Api and Shared.
-inline constexpr const char* preloaded_api = "launchbench_recorder_1";
+inline constexpr const char* preloaded_api = "launchbench_recorder_2";
 
 inline constexpr const char* preloaded_file = "launchbench-recorder.so";
 

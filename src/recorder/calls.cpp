@@ -13,20 +13,6 @@
 namespace launchbench::recorder {
 namespace {
 
-[[gnu::always_inline]] inline CUstream stream_of(const Call& call, const Slot& slot,
-                                                 const Arguments& arguments) {
-  CUstream stream = nullptr;
-  if (call.form == Form::launch_ex) {
-    if (const auto* config = as_pointer<CUlaunchConfig>(arguments[0])) stream = config->hStream;
-  } else if (call.stream == absent) {
-    return nullptr;
-  } else if (call.stream != default_stream) {
-    stream = as_pointer<CUstream_st>(arguments.at_position(call.stream));
-  }
-  if (stream != nullptr) return stream;
-  return slot.is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-}
-
 // The grid, the block and the shared memory. Each is 32 bits, and the rest of its word is rubbish.
 [[gnu::always_inline]] inline Word size_of_launch(const Call& call, const Arguments& arguments) {
   std::array<Word, 4> sizes{};
@@ -70,8 +56,7 @@ namespace {
   }
   record.gpu = thread.gpu;
   if (stream == nullptr) return;
-  const bool is_default = as_word(stream) <= per_thread_stream;
-  record.stream = as_word(stream) + (is_default ? as_word(context) : 0);
+  record.stream = as_recorded(stream, context);
   record.set(flags_of_stream(thread, stream));
 }
 

@@ -28,6 +28,11 @@ T* as_pointer(Word address) {
 }
 inline Word as_word(const void* pointer) { return reinterpret_cast<Word>(pointer); }
 
+// As in Record::stream.
+inline Word as_recorded(CUstream stream, CUcontext context) {
+  return as_word(stream) + (as_word(stream) <= per_thread_stream ? as_word(context) : 0);
+}
+
 void* map_zeros(std::size_t bytes);
 
 // A table that each launch reads at another place would miss the TLB each time, but for a huge

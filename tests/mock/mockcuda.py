@@ -29,6 +29,11 @@ def calls(name):
     return driver.mock_cuda_calls(name.encode())
 
 
+def streams_with_kernels():
+    """How many streams anyone has launched a kernel in. Graphs don't count."""
+    return driver.mock_cuda_streams_with_kernels()
+
+
 def handle_from(function, *arguments):
     handle = c_void_p()
     check(function(byref(handle), *arguments))

@@ -25,4 +25,4 @@ def test_the_recorder_needs_only_libc_and_exports_little(run, mock):
     needed = set(re.findall(r"NEEDED.*\[(?!ld-linux)(\w+)", listing))
     assert {"libc"} <= needed <= {"libc", "libdl", "libpthread"}
     exported = set(re.findall(r"(?:GLOBAL|WEAK|UNIQUE) +DEFAULT +\d+ (\w+)", listing))
-    assert exported == {"dlsym", "cuInit", "InitializeInjectionNvtx2", "launchbench_recorder_1"}
+    assert exported == {"dlsym", "cuInit", "InitializeInjectionNvtx2", "launchbench_recorder_2"}

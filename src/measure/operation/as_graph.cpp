@@ -16,14 +16,15 @@ constexpr double gap_error = 0.4;
 
 EmptyChain time_empty_chains(const Subject& subject) {
   load_gates(subject);
-  const WorkStream stream = subject.streams.usable().front();
+  const WorkStream stream = subject.stream_for_kernels();
   const InContext inside(stream.context);
   const auto launch = [&](bool as_graph) {
     if (!the_recorder().launch_chain(stream.handle, as_graph))
       throw StayedVoid("a graph could not be launched");
   };
   const auto time = [&](bool as_graph) {
-    return time_behind_a_gate(subject, stream.handle, [&] { launch(as_graph); }).count();
+    return time_behind_a_gate(subject, stream.handle, GateForm::kernel, [&] { launch(as_graph); })
+        .count();
   };
   launch(true);  // which uploads it
   std::vector<double> savings;

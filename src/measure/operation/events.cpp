@@ -17,15 +17,16 @@ namespace {
 // Both are in the first stream. The others start after the first event, and end before the second.
 class EventsAround {
  public:
-  explicit EventsAround(const Subject& subject) : streams_(subject.streams.usable()) {
+  explicit EventsAround(std::vector<WorkStream> streams) : streams_(std::move(streams)) {
     const InContext inside(streams_.front().context);
     events_.resize(2);
   }
 
-  void hold_streams() const {
+  void hold_streams(const WorkStream& with_kernels) const {
     for (const WorkStream& stream : streams_) {
       const InContext inside(stream.context);
-      the_recorder().hold_stream(stream.handle);
+      the_recorder().hold_stream(stream.handle,
+                                 stream == with_kernels ? GateForm::kernel : GateForm::graph);
     }
   }
   void around(const std::function<void()>& calls) const {
@@ -69,8 +70,9 @@ std::optional<Duration> between_gated_events(const Subject& subject, const Event
                                              const std::function<void()>& call) {
   std::optional<Wanted> recorded;
   if (subject.behaviour.is_recorded) recorded.emplace(recorder::Feature::calls);
+  const WorkStream with_kernels = subject.stream_for_kernels();
   const auto stretches = hold(subject, [&] {
-    events.hold_streams();
+    events.hold_streams(with_kernels);
     events.around(call);
   });
   if (recorded) subject.meter.recording().take();
@@ -81,8 +83,18 @@ std::optional<Duration> between_gated_events(const Subject& subject, const Event
   return is_whole ? std::optional(events.elapsed()) : std::nullopt;
 }
 
-void add_gated_sample(Readings& readings, Subject& subject, const EventsAround& events) {
-  const WorkStream& stream = events.streams().front();
+// As many as the operation has, and the first is one that may have a kernel.
+std::vector<WorkStream> streams_for_a_baseline(const Subject& subject) {
+  std::vector<WorkStream> streams = subject.streams.usable();
+  const WorkStream first = subject.stream_for_kernels();
+  std::ranges::replace(streams, first, WorkStream(streams.front()));
+  streams.front() = first;
+  return streams;
+}
+
+void add_gated_sample(Readings& readings, Subject& subject, const EventsAround& events,
+                      const EventsAround& of_baseline) {
+  const WorkStream& stream = of_baseline.streams().front();
   const Operation empty = plain_launch();
   const auto launch_empty = [&] {
     const InContext inside(stream.context);
@@ -91,7 +103,8 @@ void add_gated_sample(Readings& readings, Subject& subject, const EventsAround& 
   const double step = step_error(subject.meter).count();
   subject.prepare();
   const auto time = between_gated_events(subject, events, [&] { subject.work.call(1); });
-  const auto baseline = time ? between_gated_events(subject, events, launch_empty) : std::nullopt;
+  const auto baseline =
+      time ? between_gated_events(subject, of_baseline, launch_empty) : std::nullopt;
   if (time && baseline) {
     readings.add("events_gated", Side::device, *time).uncertainty = step;
     readings.add("events_net", Side::device, *time - *baseline).uncertainty = 2 * step;
@@ -112,7 +125,7 @@ void add_gated_sample(Readings& readings, Subject& subject, const EventsAround& 
 Readings time_events(Subject& subject, const Plan& plan, int least) {
   if (subject.streams.are_short_lived()) return {};
   const nvtx::Range range("events");
-  const EventsAround events(subject);
+  const EventsAround events(subject.streams.usable());
   Readings readings = sample(
       subject.meter.config(), plan,
       [&](Readings& each) {
@@ -137,13 +150,14 @@ Readings time_gated_events(Subject& subject, const Plan& plan, int least) {
   if (!obstacle) obstacle = obstacle_to_events(subject);
   if (obstacle) return {};
   const nvtx::Range range("gated events");
-  const EventsAround events(subject);
+  const EventsAround events(subject.streams.usable());
+  const EventsAround of_baseline(streams_for_a_baseline(subject));
   try {
     return sample(
         subject.meter.config(), plan,
         [&](Readings& readings) {
           for (int i = 0; i < subject.behaviour.cycle; ++i)
-            add_gated_sample(readings, subject, events);
+            add_gated_sample(readings, subject, events, of_baseline);
         },
         least);
   } catch (const StayedVoid& cause) {

@@ -62,7 +62,7 @@ DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Durat
   std::map<int, Covered> gpus;
   DeviceSample sample{};
   for (const Stretch& each : stretches) {
-    const Duration overhead = subject.meter.empty_stretch(Duration(each.empty)) +
+    const Duration overhead = subject.meter.empty_stretch(each.form, Duration(each.empty)) +
                               (each.begins_with_a_download ? handover : 0ns) +
                               (each.ends_with_a_download ? handover : 0ns);
     const std::uint64_t end =
@@ -93,7 +93,8 @@ Duration handover_between_engines(const Subject& subject) {
         }
       };
       std::vector<double> times(9);
-      for (double& time : times) time = time_behind_a_gate(plain, stream, download).count();
+      for (double& time : times)
+        time = time_behind_a_gate(plain, stream, GateForm::graph, download).count();
       return Duration(median(times));
     };
     const Duration one = time_downloads(1);
@@ -106,7 +107,7 @@ DeviceSample time_held_calls(Subject& subject, int calls) {
   subject.prepare(calls);
   if (!subject.behaviour.is_recorded) {
     return cover(subject, hold(subject, [&] {
-                   the_recorder().hold_stream(subject.meter.stream());
+                   the_recorder().hold_stream(subject.meter.stream(), GateForm::kernel);
                    subject.work.call(calls);
                  }));
   }
@@ -151,10 +152,10 @@ std::vector<Stretch> hold(const Subject& subject, const std::function<void()>& c
   return await_stretches(subject);
 }
 
-Duration time_behind_a_gate(const Subject& subject, cudaStream_t stream,
+Duration time_behind_a_gate(const Subject& subject, cudaStream_t stream, GateForm form,
                             const std::function<void()>& calls) {
   const auto held = [&] {
-    the_recorder().hold_stream(stream);
+    the_recorder().hold_stream(stream, form);
     calls();
   };
   return retaking([&] { return cover(subject, hold(subject, held)); }).time;
@@ -199,7 +200,7 @@ bool SharedGpuCheck::gate_is_interrupted() {
   try {
     // A sample can fit between two of another process's turns. This is longer than a turn.
     const std::vector<Stretch> stretches = hold(plain_subject(meter_), [&] {
-      the_recorder().hold_stream(meter_.own_stream());
+      the_recorder().hold_stream(meter_.own_stream(), GateForm::kernel);
       std::this_thread::sleep_for(longer_than_a_turn);
     });
     return std::ranges::any_of(stretches, &Stretch::interrupted);

@@ -10,6 +10,8 @@
 
 namespace launchbench {
 
+using recorder::GateForm;
+
 // A kernel's first launch may wait for the device, and so must not come behind a gate.
 void load_gates(const Subject& subject);
 
@@ -28,7 +30,7 @@ struct DeviceSample {
 DeviceSample sample_device(Subject& subject, int calls);
 
 // For the meter's own work, in one stream. Throws StayedVoid.
-Duration time_behind_a_gate(const Subject& subject, cudaStream_t stream,
+Duration time_behind_a_gate(const Subject& subject, cudaStream_t stream, GateForm form,
                             const std::function<void()>& calls);
 
 // An empty kernel's, from its launch until the host knows of its end.

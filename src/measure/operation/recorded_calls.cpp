@@ -29,7 +29,7 @@ void RecordedCalls::add(CallCounts& counts, const Record& record, bool is_caller
   const bool waits = counts_as_a_wait(record, subject_.meter.stacks());
   chains.add(record);
   if (runs_work(record)) {
-    subject_.streams.add(record.stream, is_callers);
+    subject_.streams.add(record.stream, record.kind, is_callers);
     ++work_on_gpus[record.gpu];
     // A sum, since threads may take their turns in any order.
     counts.signature += (record.subject + 2) * (record.subject + 2);

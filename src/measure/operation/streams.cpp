@@ -29,27 +29,43 @@ WorkStream WorkStreams::given() const {
   return {Context(), given_ != nullptr ? given_ : cudaStreamLegacy};
 }
 
-void WorkStreams::add(std::uint64_t stream, bool is_callers) {
-  if (std::ranges::count(added_, stream) > 0 || are_short_lived()) return;
-  added_.push_back(stream);
+void WorkStreams::add(std::uint64_t stream, Kind kind, bool is_callers) {
+  if (std::ranges::count(added_, std::pair(stream, kind)) > 0 || are_short_lived()) return;
+  added_.emplace_back(stream, kind);
   // NOLINTBEGIN(performance-no-int-to-ptr): a record holds handles as numbers
   WorkStream added{Context(), reinterpret_cast<cudaStream_t>(stream)};
-  if (const std::uint64_t kind = stream % 4; kind != 0) {
+  if (const std::uint64_t which = stream % 4; which != 0) {
     // The legacy stream follows every thread's own.
-    const bool is_own = kind == recorder::per_thread_stream && is_callers;
-    added = {Context(reinterpret_cast<CUcontext>(stream - kind)),
+    const bool is_own = which == recorder::per_thread_stream && is_callers;
+    added = {Context(reinterpret_cast<CUcontext>(stream - which)),
              is_own ? cudaStreamPerThread : cudaStreamLegacy};
   } else if (added.handle != given_) {
     has_made_streams_ = true;
     if (!are_short_lived()) added.context = Context::of(added.handle);
   }
   // NOLINTEND(performance-no-int-to-ptr)
-  if (std::ranges::count(streams_, added) > 0) return;
-  streams_.push_back(added);
-  if (added != given()) ++others_;
+  if (const auto known = std::ranges::find(streams_, added, &Used::stream);
+      known != streams_.end()) {
+    known->kind = std::min(known->kind, kind);
+  } else {
+    streams_.push_back({added, kind});
+    if (added != given()) ++others_;
+  }
+  std::ranges::stable_sort(streams_, {}, &Used::kind);
 }
 
 int WorkStreams::others() const { return others_; }
+
+bool WorkStreams::has_kernels() const {
+  return !streams_.empty() && streams_.front().kind == Kind::kernel;
+}
+
+bool WorkStreams::are_idle() const {
+  return std::ranges::all_of(usable(), [](const WorkStream& stream) {
+    const InContext inside(stream.context);
+    return cudaStreamQuery(stream.handle) == cudaSuccess;
+  });
+}
 
 bool WorkStreams::are_short_lived() const {
   return has_made_streams_ && current_destructions() != destructions_;
@@ -58,7 +74,7 @@ bool WorkStreams::are_short_lived() const {
 std::vector<WorkStream> WorkStreams::usable() const {
   std::vector<WorkStream> streams;
   if (others_ == 0 || are_short_lived()) return {given()};
-  for (const WorkStream& stream : streams_) {
+  for (const auto& [stream, kind] : streams_) {
     const InContext inside(stream.context);
     if (!is_capturing(stream.handle)) streams.push_back(stream);
   }

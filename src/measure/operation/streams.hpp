@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/stop.hpp"
 #include "device/context.hpp"
 #include "launchbench/readings.hpp"
 #include "launchbench/resources.hpp"
+#include "recorder/format.hpp"
 
 namespace launchbench {
 
@@ -29,17 +31,18 @@ class WorkStreams {
   // Until one is added, the work is taken to be in the given stream.
   explicit WorkStreams(cudaStream_t given) : given_(given) {}
 
-  // Takes a record's `stream`. `is_callers` says that the measuring thread made the call.
-  void add(std::uint64_t stream, bool is_callers);
+  // Takes a record's `stream` and `kind`. `is_callers` says that the measuring thread made the
+  // call.
+  void add(std::uint64_t stream, recorder::Kind kind, bool is_callers);
 
   // How many there are besides the given one.
   [[nodiscard]] int others() const;
-  [[nodiscard]] bool has_only_others() const {
-    return others_ > 0 && others_ == std::ssize(streams_);
-  }
+  [[nodiscard]] bool has_kernels() const;
+  [[nodiscard]] bool are_idle() const;
   // The operation destroys streams, so their handles can't be kept. Waits are then for the device.
   [[nodiscard]] bool are_short_lived() const;
   // Those that can be used now, or else the given one. Another thread may be capturing in some.
+  // Those with kernels come first, and then those with graphs.
   [[nodiscard]] std::vector<WorkStream> usable() const;
 
   void wait() const;
@@ -47,11 +50,16 @@ class WorkStreams {
   void poll(const Stop& stop) const;
 
  private:
+  struct Used {
+    WorkStream stream;
+    recorder::Kind kind;  // the lowest of its work
+  };
+
   [[nodiscard]] WorkStream given() const;
 
   cudaStream_t given_;
-  std::vector<WorkStream> streams_;
-  std::vector<std::uint64_t> added_;
+  std::vector<Used> streams_;
+  std::vector<std::pair<std::uint64_t, recorder::Kind>> added_;
   int others_ = 0;
   bool has_made_streams_ = false;  // others than the given one and the default ones
   std::uint32_t destructions_ = current_destructions();

@@ -57,6 +57,10 @@ void Subject::call_until(std::int64_t total) const {
   }
 }
 
+WorkStream Subject::stream_for_kernels() const {
+  return (streams.has_kernels() ? streams : WorkStreams(meter.own_stream())).usable().front();
+}
+
 int Subject::batch() const {
   if (needs_preparing() || meter.settings().calls) return behaviour.cycle;
   const double by_host = 400us / std::max<Duration>(behaviour.call, 1us);

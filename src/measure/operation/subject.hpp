@@ -39,6 +39,9 @@ struct Subject {
   // Makes calls until there have been that many in all.
   void call_until(std::int64_t total) const;
 
+  // For a kernel that is timed beside the operation: where that has its own, if it has any.
+  [[nodiscard]] WorkStream stream_for_kernels() const;
+
   // How many calls make one sample behind a gate: whole cycles, and enough to dwarf its error.
   [[nodiscard]] int batch() const;
   [[nodiscard]] std::int64_t calls_left() const { return quota - work.calls_made(); }

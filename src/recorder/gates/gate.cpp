@@ -94,14 +94,13 @@ bool Gates::load() {
          driver.register_memory(memory, sizeof(Brackets),
                                 CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP) ==
              CUDA_SUCCESS &&
-         driver.device_pointer(&device_address_, memory, 0) == CUDA_SUCCESS && build_chain();
+         driver.device_pointer(&device_address_, memory, 0) == CUDA_SUCCESS && build_chain() &&
+         graphs_.build(loaded);
 }
 
 // From nodes, since a capture would need a stream of its own.
 bool Gates::build_chain() {
-  CUDA_KERNEL_NODE_PARAMS node{};
-  node.gridDimX = node.gridDimY = node.gridDimZ = node.blockDimX = node.blockDimY = node.blockDimZ =
-      1;
+  CUDA_KERNEL_NODE_PARAMS node = one_thread_of(nullptr);
   CUgraph graph = nullptr;
   bool is_built = driver.function_of_kernel(&node.func, empty_) == CUDA_SUCCESS &&
                   driver.create_graph(&graph, 0) == CUDA_SUCCESS;
@@ -118,32 +117,33 @@ Word Gates::on_device(const void* host) const {
   return device_address_ + (as_word(host) - as_word(brackets_));
 }
 
-bool Gates::launch(CUstream stream, const Bracket& bracket, std::size_t stamp,
-                   GateTimes times) const {
-  std::array<Word, 5> values{on_device(&bracket.opened), on_device(&bracket.stamps[stamp]),
-                             bracket.number, times.deadline_ns, times.linger_ns};
-  std::array<void*, values.size()> parameters{};
-  for (std::size_t i = 0; i < values.size(); ++i) parameters[i] = &values[i];
-  return driver.launch(as_function(gate_), 1, 1, 1, 1, 1, 1, 0, stream, parameters.data(),
-                       nullptr) == CUDA_SUCCESS;
+bool Gates::launch(CUstream stream, GateForm form, const Bracket& bracket, std::size_t place,
+                   GateTimes times) {
+  const Stamp& stamp = bracket.stamps[place];
+  GateArguments arguments{on_device(&bracket.opened), on_device(&stamp), bracket.number,
+                          times.deadline_ns, times.linger_ns};
+  // With no graph free, a kernel is better than work that is not held.
+  return (form == GateForm::graph && graphs_.launch(stream, place, stamp, arguments)) ||
+         driver.launch(as_function(gate_), 1, 1, 1, 1, 1, 1, 0, stream,
+                       arguments.addresses().data(), nullptr) == CUDA_SUCCESS;
 }
 
-Bracket* Gates::shut(CUstream stream, GateTimes times) {
+Bracket* Gates::shut(CUstream stream, GateForm form, GateTimes times) {
   if (is_capturing(stream)) return nullptr;
   for (std::size_t tries = 0; tries < brackets_->size(); ++tries) {
     const Word number = ++last_number_;
     Bracket& bracket = (*brackets_)[number % brackets_->size()];
     if (bracket.is_taken.exchange(true)) continue;
     bracket.number = number;
-    if (launch(stream, bracket, 0, times)) return &bracket;
+    if (launch(stream, form, bracket, 0, times)) return &bracket;
     bracket.is_taken = false;
     break;
   }
   return nullptr;
 }
 
-bool Gates::close(Bracket& bracket, CUstream stream) const {
-  return launch(stream, bracket, 1, {}) && launch(stream, bracket, 2, {});
+bool Gates::close(Bracket& bracket, CUstream stream, GateForm form) {
+  return launch(stream, form, bracket, 1, {}) && launch(stream, form, bracket, 2, {});
 }
 
 bool Gates::launch_chain(CUstream stream, bool as_graph) const {

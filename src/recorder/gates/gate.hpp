@@ -12,18 +12,11 @@
 #include <array>
 #include <atomic>
 
+#include "recorder/gates/gate_graphs.hpp"
+#include "recorder/gates/stamp.hpp"
 #include "recorder/process.hpp"
 
 namespace launchbench::recorder {
-
-// The kernel writes `number` last.
-struct alignas(64) Stamp {
-  Word entry;
-  Word exit;
-  Word longest_step;
-  Word timed_out;
-  std::atomic<Word> number;
-};
 
 // A gate and the two stamps that follow its work.
 struct Bracket {
@@ -50,9 +43,9 @@ struct GateTimes {
 class Gates {
  public:
   // Null if none is free, the stream is being captured, or the launch fails.
-  Bracket* shut(CUstream stream, GateTimes times);
+  Bracket* shut(CUstream stream, GateForm form, GateTimes times);
   // Queues the stamps. The gate stays shut. If this fails, the bracket never ends.
-  bool close(Bracket& bracket, CUstream stream) const;
+  bool close(Bracket& bracket, CUstream stream, GateForm form);
 
   [[nodiscard]] bool launch_chain(CUstream stream, bool as_graph) const;
 
@@ -64,7 +57,8 @@ class Gates {
 
   bool load();
   bool build_chain();
-  bool launch(CUstream stream, const Bracket& bracket, std::size_t stamp, GateTimes times) const;
+  bool launch(CUstream stream, GateForm form, const Bracket& bracket, std::size_t place,
+              GateTimes times);
   [[nodiscard]] Word on_device(const void* host) const;
 
   unsigned long long id_;
@@ -73,6 +67,7 @@ class Gates {
   CUkernel gate_;
   CUkernel empty_;
   CUgraphExec chain_;
+  GateGraphs graphs_;
   Brackets* brackets_;
   CUdeviceptr device_address_;
   std::atomic<Word> last_number_;

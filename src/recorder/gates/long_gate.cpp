@@ -23,13 +23,14 @@ constexpr Word copy_engines_interval_ns = 8192;  // about, on Hopper
 
 struct Held {
   std::atomic<Bracket*> bracket;
-  const Gates* gates;
+  Gates* gates;
   CUstream stream;
   Word key;
   pthread_t thread;
   Id id;
   std::uint32_t work;
   std::uint8_t gpu;
+  GateForm form;  // of its stamps
   bool is_blocking;
   bool follows_an_opening;
   bool begins_with_a_download;
@@ -78,6 +79,7 @@ void read_ended(Hold& state) {
                .work = held.work,
                .thread = held.id,
                .gpu = held.gpu,
+               .form = held.form,
                .begins_with_a_download = held.begins_with_a_download,
                .ends_with_a_download = held.ends_with_a_download,
                .follows_an_opening = held.follows_an_opening,
@@ -101,9 +103,11 @@ bool with_stream(const Held& held, Use use) {
   return result;
 }
 
-bool queue_stamps(const Held& held) {
-  return with_stream(held,
-                     [&](CUstream stream) { return held.gates->close(*held.bracket, stream); });
+bool queue_stamps(Held& held) {
+  return with_stream(held, [&](CUstream stream) {
+    if (stream != held.stream) held.form = GateForm::graph;
+    return held.gates->close(*held.bracket, stream, held.form);
+  });
 }
 
 bool has_run_dry(const Held& held) {
@@ -156,6 +160,7 @@ Held* share_with_the_legacy_stream(std::span<Held> shut, const Gates* gates, con
       shared = &held;
       held.stream = CU_STREAM_LEGACY;
       held.key = record.stream;
+      held.form = form_beside(record.kind);
     } else {
       shared->work += std::exchange(held.work, 0);
     }
@@ -174,8 +179,9 @@ Held* shut_in(Hold& state, CUstream stream, const Record& record) {
       return &held;
     }
   }
+  const GateForm form = form_beside(record.kind);
   const bool has_room = gates != nullptr && state.count < state.held.size();
-  Bracket* bracket = has_room ? gates->shut(stream, times_of_next_gate(state)) : nullptr;
+  Bracket* bracket = has_room ? gates->shut(stream, form, times_of_next_gate(state)) : nullptr;
   if (bracket == nullptr) {
     state.is_whole = false;
     return nullptr;
@@ -191,6 +197,7 @@ Held* shut_in(Hold& state, CUstream stream, const Record& record) {
   held.id = own != nullptr ? own->id : 0;
   held.work = 0;
   held.gpu = record.gpu;
+  held.form = form;
   held.is_blocking = record.has(flag::blocking_stream);
   held.follows_an_opening = state.shut > 0;
   held.begins_with_a_download = false;
@@ -240,12 +247,13 @@ void release_held_work() {
   pthread_mutex_unlock(&state->mutex);
 }
 
-void hold_stream(CUstream stream) {
+void hold_stream(CUstream stream, GateForm form) {
   if (stream == nullptr) stream = CU_STREAM_LEGACY;
   CUcontext context = nullptr;
   driver.current_context(&context);
   Record record{};
-  record.stream = as_word(stream) + (as_word(stream) <= per_thread_stream ? as_word(context) : 0);
+  record.kind = form == GateForm::kernel ? Kind::kernel : Kind::graph;
+  record.stream = as_recorded(stream, context);
   record.gpu = describe_current_gpu(process.shared());
   const HeldCall held(record, stream);
 }

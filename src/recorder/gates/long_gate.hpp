@@ -12,7 +12,7 @@ namespace launchbench::recorder {
 
 void begin_hold();
 void end_hold();
-void hold_stream(CUstream stream);
+void hold_stream(CUstream stream, GateForm form);
 const Stretch* ended_stretches(std::size_t* count, bool* is_whole);
 
 void release_held_work();

@@ -69,7 +69,7 @@ struct Sampler {
   std::array<Pending, 1024> pending;
   std::atomic<std::uint32_t> usual_time_ns;
   std::atomic<int> timeouts_in_a_row;
-  std::array<std::atomic<std::uint32_t>, 64> taken_on;  // each GPU
+  std::array<std::atomic<std::uint32_t>, 64> taken_on;  // each GPU, of kernels
   std::atomic<bool> is_collecting;
 };
 Mapped<Sampler, Pages::huge> sampler;
@@ -141,10 +141,10 @@ void await(Sampler& state, Bracket& bracket, ShapeCounts* counts, const Record& 
 void time_chains(Sampler& state, Gates& gates, CUstream stream, Record record, bool is_first) {
   if (is_first && !gates.launch_chain(stream, true)) return;
   for (const std::uint32_t shape : {chain_in_a_stream, chain_in_a_graph}) {
-    Bracket* bracket = gates.shut(stream, short_times);
+    Bracket* bracket = gates.shut(stream, GateForm::kernel, short_times);
     if (bracket == nullptr) return;
-    const bool is_queued =
-        gates.launch_chain(stream, shape == chain_in_a_graph) && gates.close(*bracket, stream);
+    const bool is_queued = gates.launch_chain(stream, shape == chain_in_a_graph) &&
+                           gates.close(*bracket, stream, GateForm::kernel);
     bracket->open();
     record.shape = shape;
     if (is_queued) await(state, *bracket, nullptr, record);
@@ -188,7 +188,7 @@ void SampledCall::shut_if_chosen() {
   rationing.spend(shut_at_);
   gates_ = gates_of_this_context();
   if (gates_ == nullptr) return;
-  bracket_ = gates_->shut(stream_, short_times);
+  bracket_ = gates_->shut(stream_, form_beside(record_.kind), short_times);
   // Where launches are not asynchronous, the gate has run to its deadline by now.
   if (bracket_ != nullptr) {
     state.timeouts_in_a_row = bracket_->has_timed_out() ? state.timeouts_in_a_row + 1 : 0;
@@ -209,13 +209,14 @@ void SampledCall::finish_slowly(bool has_succeeded) const {
     return;
   }
   Sampler& state = *sampler.get();
-  const bool is_queued = gates_->close(*bracket_, stream_);
+  const bool is_queued = gates_->close(*bracket_, stream_, form_beside(record_.kind));
   bracket_->open();
   if (is_queued) {
     ++shape_->samples;
     await(state, *bracket_, has_succeeded ? shape_ : nullptr, record_);
   }
-  const std::uint32_t taken = ++state.taken_on[record_.gpu];
+  // The chains are kernels, and so belong only beside one.
+  const std::uint32_t taken = record_.kind == Kind::kernel ? ++state.taken_on[record_.gpu] : 0;
   if (taken == 4 || taken == 16 || taken == 64)
     time_chains(state, *gates_, stream_, record_, taken == 4);
   // Any longer, and a full queue blocked the gate's launches, as it would have the program's next.

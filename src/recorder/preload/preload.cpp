@@ -114,7 +114,7 @@ void attach_if_driver_is_loaded() {
 
 extern "C" {
 
-[[gnu::visibility("default")]] const Api* launchbench_recorder_1() { return &own_api; }
+[[gnu::visibility("default")]] const Api* launchbench_recorder_2() { return &own_api; }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 [[gnu::visibility("default")]] CUresult cuInit(unsigned flags) {

@@ -69,6 +69,7 @@ bool find_driver(bool may_load) {
   find(driver.create_graph, "cuGraphCreate");
   find(driver.add_kernel_node, "cuGraphAddKernelNode_v2");
   find(driver.instantiate, "cuGraphInstantiateWithFlags");
+  find(driver.set_kernel_node, "cuGraphExecKernelNodeSetParams_v2");
   find(driver.launch_graph, "cuGraphLaunch");
   dlerror();
   has_driver = true;

@@ -40,6 +40,7 @@ struct Driver {
   decltype(&cuGraphCreate) create_graph;
   decltype(&cuGraphAddKernelNode) add_kernel_node;
   decltype(&cuGraphInstantiateWithFlags) instantiate;
+  decltype(&cuGraphExecKernelNodeSetParams) set_kernel_node;
   decltype(&cuGraphLaunch) launch_graph;
 };
 

@@ -4,8 +4,9 @@
 #include <cstring>
 
 #include "recorder/calls.hpp"
+#include "recorder/usual_stream.hpp"
 
-launchbench::recorder::Slots launchbench_slots;
+constinit launchbench::recorder::Slots launchbench_slots{};
 static_assert(sizeof launchbench_slots == std::size_t{768} * 32);
 
 // 768 wrappers of 16 bytes. Each puts its slot's address in a scratch register and goes on to the
@@ -165,7 +166,8 @@ CUresult forward_unrecorded(const Slot& slot, const Arguments& arguments) {
 
 // What must be known also when recording begins later.
 [[gnu::noinline]] CUresult keep_track(const Slot& slot, const Arguments& arguments) {
-  const Kind kind = table[slot.call].kind;
+  const Call& call = table[slot.call];
+  const Kind kind = call.kind;
   if (kind == Kind::look_up) return look_up(slot, arguments);
   if (own_variables.unrecorded_depth > 0) return slot.forward(arguments);
   const CUresult result = launchbench_is_recording != 0 ? record_call(slot, arguments)
@@ -175,7 +177,14 @@ CUresult forward_unrecorded(const Slot& slot, const Arguments& arguments) {
                        result == CUDA_ERROR_STREAM_CAPTURE_UNMATCHED ||
                        result == CUDA_ERROR_ILLEGAL_STATE;
   if (kind == Kind::end_capture && !goes_on && process.open_captures > 0) --process.open_captures;
-  if (kind == Kind::destroy) ++process.destructions;
+  if (kind == Kind::destroy) {
+    forget_stream(call.subject != absent ? as_pointer<CUstream_st>(arguments[0]) : nullptr);
+    ++process.destructions;
+  }
+  if (kind == Kind::kernel && result == CUDA_SUCCESS &&
+      !note_first_kernels(stream_of(call, slot, arguments))) {
+    slot.is_always_on = 0;
+  }
   return result;
 }
 
@@ -187,7 +196,8 @@ void* wrap(void* function, std::uint8_t call, bool is_per_thread, const char* na
   if (index >= launchbench_slots.size()) return nullptr;
   const Kind kind = table[call].kind;
   Slot& slot = launchbench_slots[index];
-  slot.is_always_on = kind >= Kind::begin_capture && kind <= Kind::look_up ? 1 : 0;
+  slot.is_always_on =
+      kind == Kind::kernel || (kind >= Kind::begin_capture && kind <= Kind::look_up) ? 1 : 0;
   slot.call = call;
   slot.form = table[call].form;
   slot.is_per_thread = is_per_thread;
@@ -227,7 +237,7 @@ bool should_be_known(std::string_view name) {
 
 extern "C" [[gnu::visibility("hidden"), gnu::used, gnu::hot]] CUresult launchbench_wrapped_call(
     const Slot& slot, const Arguments& arguments) {
-  if (slot.is_always_on != 0) [[unlikely]]
+  if (slot.is_always_on.load(std::memory_order_relaxed) != 0) [[unlikely]]
     return keep_track(slot, arguments);
   return record_call(slot, arguments);
 }

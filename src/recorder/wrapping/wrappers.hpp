@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <string_view>
 
@@ -30,7 +31,7 @@ struct alignas(32) Slot {
   }
 
   void* function;
-  std::uint32_t is_always_on;
+  mutable std::atomic<std::uint32_t> is_always_on;
   std::uint8_t call;  // its row in the table
   Form form;          // that row's
   bool is_per_thread;
@@ -38,6 +39,21 @@ struct alignas(32) Slot {
 };
 
 using Slots = std::array<Slot, 768>;
+
+// Null if the call has none.
+[[gnu::always_inline]] inline CUstream stream_of(const Call& call, const Slot& slot,
+                                                 const Arguments& arguments) {
+  CUstream stream = nullptr;
+  if (call.form == Form::launch_ex) {
+    if (const auto* config = as_pointer<CUlaunchConfig>(arguments[0])) stream = config->hStream;
+  } else if (call.stream == absent) {
+    return nullptr;
+  } else if (call.stream != default_stream) {
+    stream = as_pointer<CUstream_st>(arguments.at_position(call.stream));
+  }
+  if (stream != nullptr) return stream;
+  return slot.is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
 
 // Gives the function a wrapper, unless it has one, and returns that. Null if there are too many.
 void* wrap(void* function, std::uint8_t call, bool is_per_thread, const char* name);

@@ -75,6 +75,10 @@ void add_kernel_node(Word* node, Graph* graph, const Word* /*dependencies*/, std
   *node = graph->size();
 }
 
+void set_kernel_node(Graph* graph, Word node, const CUDA_KERNEL_NODE_PARAMS* kernel) {
+  graph->at(node - 1) = kernel_of(kernel->func, kernel->kernelParams);
+}
+
 // It takes one place in the queue.
 void launch_graph(const Graph* graph, CUstream handle) {
   require(graph != nullptr);
@@ -117,6 +121,7 @@ MOCK_EXPORT("cuGraphCreate", 10000, create_graph);
 MOCK_EXPORT("cuGraphDestroy", 10000, destroy_graph);
 MOCK_EXPORT("cuGraphExecDestroy", 10000, destroy_graph);
 MOCK_EXPORT("cuGraphAddKernelNode_v2", 12000, add_kernel_node);
+MOCK_EXPORT("cuGraphExecKernelNodeSetParams_v2", 12000, set_kernel_node);
 MOCK_EXPORT("cuGraphInstantiateWithFlags", 11040, instantiate);
 MOCK_EXPORT_BOTH("cuGraphLaunch", "_ptsz", 10000, launch_graph);
 

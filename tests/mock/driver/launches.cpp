@@ -15,6 +15,11 @@ struct Kernel {
   std::set<const Context*> loaded_in;
 };
 
+std::map<const Stream*, Word>& kernels_in() {
+  static auto* const counts = new std::map<const Stream*, Word>;
+  return *counts;
+}
+
 void load_code(const void** handle) { *handle = "a module or a library"; }
 
 void loading_mode(CUmoduleLoadingMode* mode) { *mode = CU_MODULE_LAZY_LOADING; }
@@ -55,6 +60,7 @@ void launch(CUfunction function, unsigned grid, unsigned /*y*/, unsigned /*z*/, 
   Operation operation = kernel_of(function, parameters);
   require(grid > 0 && block > 0 && block <= 1024);
   load_in(*reinterpret_cast<Kernel*>(function), *stream.context);
+  if (!stream.capture) ++kernels_in()[&stream];
   submit(stream, std::move(operation));
   // For a thread that loses its CPU inside a launch.
   if (reinterpret_cast<Kernel*>(function)->name == "held_up") {
@@ -87,6 +93,12 @@ void launch_in_a_new_way(CUfunction function, CUstream stream) {
 Operation kernel_of(CUfunction function, void** parameters) {
   require(function != nullptr, CUDA_ERROR_INVALID_HANDLE);
   return kernel_named(reinterpret_cast<Kernel*>(function)->name.c_str(), parameters);
+}
+
+// Not those of graphs, nor those that were only captured.
+extern "C" [[gnu::visibility("default")]] Word mock_cuda_streams_with_kernels() {
+  const std::scoped_lock lock(device_mutex());
+  return kernels_in().size();
 }
 
 MOCK_EXPORT("cuModuleGetLoadingMode", 11070, loading_mode);

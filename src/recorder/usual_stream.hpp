@@ -1,0 +1,21 @@
+// The stream in which the process launches its kernels, if it uses only one for that.
+//
+// Eight kernels outside of it widen the gaps between kernels for good. So while they are narrow,
+// most of the first 15 kernels were in it, and later launches need not be looked at.
+#pragma once
+
+#include <cuda.h>
+
+#include "recorder/process.hpp"
+
+namespace launchbench::recorder {
+
+// False once no more are wanted.
+bool note_first_kernels(CUstream stream);
+// Null forgets all, as when a context is destroyed.
+void forget_stream(CUstream stream);
+
+// As in Record::stream. Only this thread's launches in the current context count, and 0 is none.
+Word usual_stream();
+
+}  // namespace launchbench::recorder

@@ -1,0 +1,77 @@
+"""Kernels in a second stream would widen the gaps between a program's own, for good."""
+
+import pytest
+
+START = """
+        import launchbench
+        import mockcuda as cuda
+        import ctypes
+        cuda.start()
+        main, side, event = cuda.new_stream({blocking}), cuda.new_stream(), cuda.Event()
+        memory, pinned = cuda.malloc(), cuda.pinned()
+        callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("getpid", ctypes.CDLL(None)))
+        cuda.launch(1000, main)
+        with cuda.capture(side) as graph:
+            for _ in range(20):
+                cuda.launch(5000, side)
+
+        def kernel(): cuda.launch(50_000, main)
+        def replay(): graph.launch(side)
+        def upload(): cuda.copy(memory, pinned, stream=side)
+        def download(): cuda.copy(pinned, memory, stream=side)
+        def read_in_the_legacy_stream(): cuda.item()
+        def to_side(): event.record(main).hold_up(side)
+        def to_main(): event.record(side).hold_up(main)
+        def call_back(): cuda.check(cuda.driver.cuLaunchHostFunc(side, callback, None))
+
+        def step():
+            for part in {parts},:
+                part()
+"""
+STEPS = [
+    "kernel, to_side, call_back",
+    "upload, to_main, kernel, to_side, download",
+    "kernel, read_in_the_legacy_stream",
+    "replay",
+    "download",
+]
+
+
+@pytest.mark.parametrize("parts", STEPS)
+def test_all_kernels_stay_in_the_programs_stream(script, parts):
+    source = f"""{START.format(parts=parts, blocking="legacy" in parts)}
+        measured = launchbench.measure(step, calls=40)
+        launchbench.measure(step, calls=8, cold_l2=True)
+        launchbench.compare(step, step, calls=20)
+        with launchbench.watch():
+            for _ in range(400):
+                step()
+                cuda.synchronize()
+        print(cuda.streams_with_kernels(), measured.device.value > 0)
+    """
+    assert script(source) == "1 True\n"
+
+
+@pytest.mark.parametrize(
+    "spoil", ["cuda.launch(1e9, main)", "cuda.check(cuda.driver.cuStreamDestroy_v2(main))"]
+)
+def test_a_stream_that_is_busy_or_gone_is_left_alone(script, spoil):
+    source = f"""{START.format(parts="replay", blocking=False)}
+        launchbench.measure(kernel, calls=4)  # which waits for the whole device
+        {spoil}
+        end = cuda.Event().record(main) if "launch" in "{spoil}" else None
+        device = launchbench.measure(step, calls=20).device.value
+        print(round(device, -3), end is not None and end.query())
+    """
+    assert script(source) == "104000.0 False\n"
+
+
+def test_streams_past_those_that_there_are_graphs_for_are_held_too(script):
+    source = f"""{START.format(parts="kernel", blocking=False)}
+        streams = [cuda.new_stream() for _ in range(60)]
+        def spread():
+            for stream in streams:
+                graph.launch(stream)
+        print(round(launchbench.measure(spread, calls=8).device.value, -4))
+    """
+    assert script(source) == "100000.0\n"
