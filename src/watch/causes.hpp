@@ -44,6 +44,7 @@ class Account {
 
   [[nodiscard]] Ns total() const;
   [[nodiscard]] Ns work() const;
+  [[nodiscard]] Cause largest_on_the_host() const;
   // `is_paced_by_host`: a remedy on the host gains more than any faster GPU would.
   [[nodiscard]] Cause limit(bool is_paced_by_host) const;
 

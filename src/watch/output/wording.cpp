@@ -79,8 +79,7 @@ std::string host_sentence(const Diagnosis& diagnosis) {
                                                   {Cause::input, "input"},
                                                   {Cause::host_work, "the host's other work"}};
   const Account& account = diagnosis.account();
-  const auto& [cause, name] =
-      *std::ranges::max_element(names, {}, [&](const auto& each) { return account[each.first]; });
+  const Cause cause = account.largest_on_the_host();
   if (!is_work(diagnosis.limit())) return "";
   if (diagnosis.is_paced_by_host()) {
     return fmt::format(
@@ -90,7 +89,7 @@ std::string host_sentence(const Diagnosis& diagnosis) {
   if (!diagnosis.reaches(account[cause], 5)) return "";
   const double share = static_cast<double>(account[cause]) / static_cast<double>(account.total());
   return fmt::format(" But the GPU is idle for {} of the time because of {}.", percent_text(share),
-                     name);
+                     names.at(cause));
 }
 
 void add_note(Json& notes, bool applies, const char* code, const std::string& text) {
