@@ -53,7 +53,8 @@ void add_as_graph(Readings& readings, Subject& subject, const DeviceSample& samp
   const Duration unforeseen =
       ((1 + gap_error) * saving * gaps.others) +
       (gaps.handovers > 0 ? gaps.handovers * plain_round_trip(subject.meter) : 0ns);
-  const Duration doubt = sample.uncertainty + (gap_error * saved) + unforeseen;
+  const Duration doubt =
+      sample.uncertainty + sample.handover_error + (gap_error * saved) + unforeseen;
 
   std::optional<bool>& has_estimate = subject.behaviour.findings.has_graph_estimate;
   if (!has_estimate) has_estimate = unforeseen <= estimate / 10;

@@ -39,7 +39,7 @@ Readings time_device(Subject& subject, const Plan& plan, int least) {
           const DeviceSample taken = sample_device(subject, subject.batch());
           each.add("device", Side::device, taken.time);
           add_as_graph(each, subject, taken);
-          uncertainties.push_back(taken.uncertainty.count());
+          uncertainties.push_back((taken.uncertainty + taken.handover_error).count());
           if (taken.is_interrupted) note_shared_gpu(each);
         },
         least);

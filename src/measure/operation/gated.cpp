@@ -7,6 +7,7 @@
 
 #include "core/clock_fit.hpp"
 #include "core/errors.hpp"
+#include "core/pairing.hpp"
 #include "core/statistics.hpp"
 #include "launchbench/resources.hpp"
 #include "measure/operation/recorded_calls.hpp"
@@ -62,9 +63,11 @@ DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Durat
   std::map<int, Covered> gpus;
   DeviceSample sample{};
   for (const Stretch& each : stretches) {
-    const Duration overhead = subject.meter.empty_stretch(each.form, Duration(each.empty)) +
-                              (each.begins_with_a_download ? handover : 0ns) +
-                              (each.ends_with_a_download ? handover : 0ns);
+    const Duration handovers = (each.begins_with_a_download ? handover : 0ns) +
+                               (each.ends_with_a_download ? handover : 0ns);
+    const Duration overhead =
+        subject.meter.empty_stretch(each.form, Duration(each.empty)) + handovers;
+    sample.handover_error += handovers / 4;  // as between processes, on an H200
     const std::uint64_t end =
         std::max(each.begin, each.end - static_cast<std::uint64_t>(overhead.count()));
     Covered& gpu = gpus[each.gpu];
@@ -92,10 +95,11 @@ Duration handover_between_engines(const Subject& subject) {
           LAUNCHBENCH_CHECK(cudaMemcpyAsync(to, from, sizeof(int), cudaMemcpyDeviceToHost, stream));
         }
       };
-      std::vector<double> times(9);
+      // Samples differ by the engine's whole interval, and a call may have hundreds of handovers.
+      std::vector<double> times(64);
       for (double& time : times)
         time = time_behind_a_gate(plain, stream, GateForm::graph, download).count();
-      return Duration(median(times));
+      return Duration(typical_time(times));
     };
     const Duration one = time_downloads(1);
     const Duration each_further = (time_downloads(9) - one) / 8;
@@ -184,7 +188,8 @@ DeviceSample sample_device(Subject& subject, int calls) {
   for (int done = 0; done < calls; done += at_once) {
     const DeviceSample part = retaking([&] { return time_held_calls(subject, at_once); });
     total = {total.time + (part.time / calls), total.uncertainty + (part.uncertainty / calls),
-             total.gaps, total.is_interrupted || part.is_interrupted};
+             total.gaps, total.is_interrupted || part.is_interrupted,
+             total.handover_error + (part.handover_error / calls)};
     total.gaps.add(part.gaps, 1.0 / calls);
   }
   return total;

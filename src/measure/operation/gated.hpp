@@ -23,7 +23,8 @@ struct DeviceSample {
   Duration time;
   Duration uncertainty;
   Gaps gaps;
-  bool is_interrupted;  // by another process
+  bool is_interrupted;      // by another process
+  Duration handover_error;  // the same in every sample of a process, unlike `uncertainty`
 };
 
 // The device's time for one of that many calls. Throws StayedVoid.

@@ -160,7 +160,7 @@ Held* share_with_the_legacy_stream(std::span<Held> shut, const Gates* gates, con
       shared = &held;
       held.stream = CU_STREAM_LEGACY;
       held.key = record.stream;
-      held.form = form_beside(record.kind);
+      held.form = GateForm::graph;
     } else {
       shared->work += std::exchange(held.work, 0);
     }
@@ -310,6 +310,8 @@ HeldCall::HeldCall(const Record& record, CUstream stream) {
   if (stream == nullptr || (!is_work(record.kind) && !orders)) return;
   Held* held = shut_in(state, stream, record);
   if (held == nullptr || !is_work(record.kind)) return;
+  // The stamps follow the last work's form, so that a download ends alike in every stretch.
+  held->form = held->key == record.stream ? form_beside(record.kind) : GateForm::graph;
   held->ends_with_a_download = record.has(flag::download);
   if (held->work++ == 0) held->begins_with_a_download = held->ends_with_a_download;
 }
