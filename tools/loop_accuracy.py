@@ -2,7 +2,7 @@
 
 The groups, which run one at a time:
   harmless   a graph's replay afterwards, and another thread's capture
-  one_stream_cupy, one_stream_jax   the same replay, in a process that has only a stream of its own
+  one_stream_cupy, one_stream_jax   the same replay, in a process with kernels in only one stream
   quick      a 10 µs kernel, the time that measuring takes, identical functions and small changes
   uneven     calls that overlap or differ, and a loader
   waiting    calls with many waits

@@ -54,7 +54,7 @@ def readings_under(
 @contextmanager
 def recording_paused() -> Iterator[None]:
     """Through the preloaded recorder's Api (src/recorder/api.hpp), whose fifth member is `want`."""
-    find_api = ctypes.CDLL(None).launchbench_recorder_1
+    find_api = ctypes.CDLL(None).launchbench_recorder_2
     find_api.restype = ctypes.POINTER(ctypes.c_void_p)
     want, calls = ctypes.CFUNCTYPE(None, ctypes.c_uint8, ctypes.c_bool)(find_api()[4]), 0
     want(calls, False)
