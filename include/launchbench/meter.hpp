@@ -27,7 +27,7 @@ struct MeterOptions {
 // Measures on the GPU that is current when it is made, from one thread at a time.
 //
 // It calls an operation many times, often while a kernel of its own holds the streams that the
-// operation uses. It waits for those streams alone.
+// operation uses. It waits for no work in other streams.
 class Meter {
  public:
   explicit Meter(MeterOptions options = {});

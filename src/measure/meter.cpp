@@ -39,6 +39,14 @@ MeterConfig config_for(MeterOptions& options) {
   return config;
 }
 
+// Work that is not the operation's may never end.
+bool is_soon_idle(cudaStream_t stream) {
+  const auto end = Clock::now() + std::chrono::milliseconds(100);
+  cudaError_t status = cudaErrorNotReady;
+  while (status == cudaErrorNotReady && Clock::now() < end) status = cudaStreamQuery(stream);
+  return status == cudaSuccess;
+}
+
 }  // namespace
 
 const MeterConfig& default_config() { return config_of_this_thread(); }
@@ -53,13 +61,27 @@ Meter::State::State(MeterConfig config, std::optional<cudaStream_t> borrowed)
 
 Meter::State::~State() {
   if (l2_filler_ == nullptr) return;
-  const BesideCaptures beside;
-  cudaFreeAsync(l2_filler_, stream());
-  cudaStreamSynchronize(stream());  // which is when the pool gives the memory back
+  try {
+    const BesideCaptures beside;
+    cudaStream_t own = own_stream();
+    cudaFreeAsync(l2_filler_, own);
+    cudaStreamSynchronize(own);      // which is when the pool gives the memory back
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the context is gone
+  }
 }
 
-cudaStream_t Meter::State::own_stream() const {
-  if (!joined_ || joined_->are_short_lived()) return stream();
+void Meter::State::join(const WorkStreams& streams) {
+  joined_ = streams;
+  is_usual_stream_busy_ = false;
+}
+
+cudaStream_t Meter::State::own_stream() {
+  if (!joined_) return stream();
+  if (!joined_->has_kernels() && !is_usual_stream_busy_) {
+    auto* const usual = static_cast<cudaStream_t>(the_recorder().usual_stream());
+    is_usual_stream_busy_ = usual != nullptr && !is_soon_idle(usual);
+    if (usual != nullptr && !is_usual_stream_busy_) return usual;
+  }
   const WorkStream first = joined_->usable().front();
   return first.context == Context() ? first.handle : stream();
 }

@@ -39,10 +39,10 @@ class Meter::State {
     return {operation, stream()};
   }
   // Eight kernels in a second stream widen the gaps between a process's kernels for good. So the
-  // meter's own can join the program's, in the first of these.
-  void join(const WorkStreams& streams) { joined_ = streams; }
+  // meter's own can join the operation's, or if that has none, the program's earlier ones.
+  void join(const WorkStreams& streams);
   // Ask again after each call of the operation, which may destroy its stream.
-  [[nodiscard]] cudaStream_t own_stream() const;
+  [[nodiscard]] cudaStream_t own_stream();
   // The plain empty launch, in own_stream().
   Workload& plain() {
     plain_.use_stream(own_stream());
@@ -69,6 +69,7 @@ class Meter::State {
   MeterConfig config_;
   OwnOrBorrowed stream_;
   std::optional<WorkStreams> joined_;
+  bool is_usual_stream_busy_ = false;
   BoundOperation plain_{plain_launch(), stream_};
   std::mt19937_64 random_{config_.settings.seed.value_or(std::random_device()())};
   std::unique_ptr<Recorded> recorded_;

@@ -49,6 +49,6 @@ constexpr Api own_api{
                       GateForm form) { hold_stream(static_cast<CUstream>(stream), form); },
     .stretches = ended_stretches,
     .function_on_the_heap = function_on_the_heap,
-    .usual_stream = usual_stream};
+    .usual_stream = []() -> void* { return usual_stream(); }};
 
 }  // namespace launchbench::recorder

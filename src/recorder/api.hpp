@@ -74,8 +74,8 @@ struct Api {
 
   // Null, or a function whose address was on the heap when the driver was wrapped.
   const char* (*function_on_the_heap)();
-  // Where this thread launched most of the process's first kernels, as in Record::stream, or 0.
-  std::uint64_t (*usual_stream)();
+  // Where this thread launched most of the process's first kernels, if that may be used, or null.
+  void* (*usual_stream)();
 };
 
 // This copy of the recorder.

@@ -33,12 +33,6 @@ pthread_key_t thread_end;
 pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 bool has_tried_to_open = false;
 
-std::int64_t monotonic_ns() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
-}
-
 // Of several tries, the one that was least interrupted.
 TickClock read_both_clocks() {
   TickClock best{};
@@ -132,6 +126,12 @@ void introduce(Thread& thread, Ring& ring) {
 }
 
 }  // namespace
+
+std::int64_t monotonic_ns() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+}
 
 void* map_zeros(std::size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,

@@ -33,6 +33,8 @@ inline Word as_recorded(CUstream stream, CUcontext context) {
   return as_word(stream) + (as_word(stream) <= per_thread_stream ? as_word(context) : 0);
 }
 
+std::int64_t monotonic_ns();
+
 void* map_zeros(std::size_t bytes);
 
 // A table that each launch reads at another place would miss the TLB each time, but for a huge

@@ -6,16 +6,17 @@
 
 #include <cuda.h>
 
-#include "recorder/process.hpp"
-
 namespace launchbench::recorder {
 
 // False once no more are wanted.
 bool note_first_kernels(CUstream stream);
+// Before this thread begins one. It waits if another has just been given the usual stream.
+void note_capture();
 // Null forgets all, as when a context is destroyed.
 void forget_stream(CUstream stream);
 
-// As in Record::stream. Only this thread's launches in the current context count, and 0 is none.
-Word usual_stream();
+// Only this thread's launches in the current context count. Null also if another thread makes
+// captures, since a launch in that stream could spoil the next.
+CUstream usual_stream();
 
 }  // namespace launchbench::recorder

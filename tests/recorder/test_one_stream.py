@@ -5,7 +5,8 @@ import pytest
 START = """
         import launchbench
         import mockcuda as cuda
-        import ctypes
+        import ctypes, itertools, sys, threading, time
+        from concurrent.futures import ThreadPoolExecutor
         cuda.start()
         main, side, event = cuda.new_stream({blocking}), cuda.new_stream(), cuda.Event()
         memory, pinned = cuda.malloc(), cuda.pinned()
@@ -75,3 +76,57 @@ def test_streams_past_those_that_there_are_graphs_for_are_held_too(script):
         print(round(launchbench.measure(spread, calls=8).device.value, -4))
     """
     assert script(source) == "100000.0\n"
+
+
+def test_a_stream_that_becomes_busy_or_goes_meanwhile_is_left_alone(script):
+    source = f"""{START.format(parts="replay", blocking=False)}
+        def spoiling(at, spoil):
+            numbers = iter(range(10**6))
+            return lambda: (replay(), next(numbers) == at and spoil())
+
+        def launch_unseen():  # so that it does not count as the function's
+            cuda.driver.mock_cuda_address.restype = ctypes.c_void_p
+            bare = ctypes.CFUNCTYPE(ctypes.c_int)(cuda.driver.mock_cuda_address(b"cuLaunchKernel"))
+            cuda.check(bare(cuda.kernel(), *[1] * 6, 0, main, cuda.parameters(3e9), None))
+
+        if sys.argv[1] == "busy":
+            launchbench.measure(kernel, calls=4)  # which waits for the whole device
+            launchbench.measure(spoiling(5, launch_unseen), budget=0.1)
+            assert not cuda.query(main)
+        else:
+            destroy = lambda: cuda.check(cuda.driver.cuStreamDestroy_v2(main))
+            assert launchbench.measure(spoiling(int(sys.argv[1]), destroy), calls=200).launches == 1
+    """
+    for when in ["busy", *range(120, 130)]:
+        script(source, str(when))
+
+
+def test_captures_that_another_thread_begins_meanwhile_are_unharmed(script):
+    source = f"""{START.format(parts="replay", blocking=False)}
+        for _ in range(14):
+            cuda.launch()  # A launch in the legacy stream would spoil those captures.
+        blocking, may_begin, must_end = cuda.new_stream(True), threading.Event(), threading.Event()
+
+        def capture_again_and_again():
+            cuda.use()
+            may_begin.wait()
+            for captures in itertools.count(1):
+                with cuda.capture(blocking, cuda.THREAD_LOCAL):
+                    cuda.launch(1000, blocking)
+                    time.sleep(0.0003)
+                if must_end.wait(0.0003):
+                    return captures
+
+        numbers = itertools.count()
+        with ThreadPoolExecutor() as pool:
+            captures = pool.submit(capture_again_and_again)
+            try:
+                launchbench.measure(
+                    lambda: (replay(), next(numbers) == 200 and may_begin.set()), budget=0.6
+                )
+            finally:
+                must_end.set()
+                may_begin.set()
+            print(captures.result() > 10)
+    """
+    assert script(source) == "True\n"

@@ -92,32 +92,35 @@ std::vector<WorkStream> streams_for_a_baseline(const Subject& subject) {
   return streams;
 }
 
-void add_gated_sample(Readings& readings, Subject& subject, const EventsAround& events,
-                      const EventsAround& of_baseline) {
-  const WorkStream& stream = of_baseline.streams().front();
-  const Operation empty = plain_launch();
-  const auto launch_empty = [&] {
-    const InContext inside(stream.context);
-    empty.submit(stream.handle);
-  };
+void add_gated_sample(Readings& readings, Subject& subject, const EventsAround& events) {
   const double step = step_error(subject.meter).count();
   subject.prepare();
   const auto time = between_gated_events(subject, events, [&] { subject.work.call(1); });
+  const EventsAround of_baseline(streams_for_a_baseline(subject));
+  const Operation empty = plain_launch();
+  const auto launch_empty = [&](const WorkStream& stream) {
+    const InContext inside(stream.context);
+    empty.submit(stream.handle);
+  };
   const auto baseline =
-      time ? between_gated_events(subject, of_baseline, launch_empty) : std::nullopt;
+      time ? between_gated_events(subject, of_baseline,
+                                  [&] { launch_empty(of_baseline.streams().front()); })
+           : std::nullopt;
   if (time && baseline) {
     readings.add("events_gated", Side::device, *time).uncertainty = step;
     readings.add("events_net", Side::device, *time - *baseline).uncertainty = 2 * step;
     return;
   }
   // The gates' own stamps read the same clock as events, and don't mind being opened.
-  BoundOperation plain([&](cudaStream_t /*given*/) { launch_empty(); }, subject.meter.stream());
+  const Duration device = sample_device(subject, 1).time;
+  const WorkStream stream = subject.stream_for_kernels();
+  BoundOperation plain([&](cudaStream_t /*given*/) { launch_empty(stream); },
+                       subject.meter.stream());
   Subject of_plain(subject.meter, plain);
+  of_plain.streams = subject.streams;
   of_plain.behaviour.is_recorded = subject.behaviour.is_recorded;
-  readings
-      .add("events_net", Side::device,
-           sample_device(subject, 1).time - sample_device(of_plain, 1).time)
-      .uncertainty = 2 * step;
+  readings.add("events_net", Side::device, device - sample_device(of_plain, 1).time).uncertainty =
+      2 * step;
 }
 
 }  // namespace
@@ -151,13 +154,12 @@ Readings time_gated_events(Subject& subject, const Plan& plan, int least) {
   if (obstacle) return {};
   const nvtx::Range range("gated events");
   const EventsAround events(subject.streams.usable());
-  const EventsAround of_baseline(streams_for_a_baseline(subject));
   try {
     return sample(
         subject.meter.config(), plan,
         [&](Readings& readings) {
           for (int i = 0; i < subject.behaviour.cycle; ++i)
-            add_gated_sample(readings, subject, events, of_baseline);
+            add_gated_sample(readings, subject, events);
         },
         least);
   } catch (const StayedVoid& cause) {

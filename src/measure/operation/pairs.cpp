@@ -1,6 +1,7 @@
 #include "measure/operation/pairs.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <utility>
@@ -106,20 +107,30 @@ Paired device_in_pairs(Subject& a, Subject& b, Duration budget) {
   const int batch = std::min(a.batch(), b.batch());
   Readings remarks;
   std::vector<double> uncertainties;
-  const auto contender = [&](Subject& subject) {
+  std::array<double, 2> handover_shares{};
+  const auto contender = [&](Subject& subject, double& handover_share) {
     const auto take = [&] {
       const DeviceSample taken = sample_device(subject, batch);
       if (taken.is_interrupted) note_shared_gpu(remarks);
-      if (taken.time > 0ns) uncertainties.push_back(taken.uncertainty / taken.time);
+      if (taken.time > 0ns) {
+        uncertainties.push_back(taken.uncertainty / taken.time);
+        handover_share = taken.handover_error / taken.time;
+      }
       return std::array{taken.time, Duration{}};
     };
     const Duration complete = subject.behaviour.complete;
     return Contender{take, complete > 1ms ? 1.5 * complete : cost_of(subject.meter, take)};
   };
   try {
-    Paired paired = time_in_pairs(a.meter.config(), a.meter.random(), device_metrics,
-                                  {contender(a), contender(b)}, budget);
-    for (Metric& ratio : paired.ratios.metrics) ratio.uncertainty = 2 * median(uncertainties);
+    Paired paired =
+        time_in_pairs(a.meter.config(), a.meter.random(), device_metrics,
+                      {contender(a, handover_shares[0]), contender(b, handover_shares[1])}, budget);
+    for (Metric& ratio : paired.ratios.metrics) {
+      // The handover's error leans the same way on both sides.
+      ratio.uncertainty =
+          (2 * median(uncertainties)) +
+          (std::abs(handover_shares[1] - handover_shares[0]) * summarise(ratio).value);
+    }
     paired.ratios.merge(remarks);
     return paired;
   } catch (const StayedVoid& cause) {

@@ -57,14 +57,7 @@ void WorkStreams::add(std::uint64_t stream, Kind kind, bool is_callers) {
 int WorkStreams::others() const { return others_; }
 
 bool WorkStreams::has_kernels() const {
-  return !streams_.empty() && streams_.front().kind == Kind::kernel;
-}
-
-bool WorkStreams::are_idle() const {
-  return std::ranges::all_of(usable(), [](const WorkStream& stream) {
-    const InContext inside(stream.context);
-    return cudaStreamQuery(stream.handle) == cudaSuccess;
-  });
+  return !streams_.empty() && streams_.front().kind == Kind::kernel && !are_short_lived();
 }
 
 bool WorkStreams::are_short_lived() const {

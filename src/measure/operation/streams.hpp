@@ -37,8 +37,8 @@ class WorkStreams {
 
   // How many there are besides the given one.
   [[nodiscard]] int others() const;
+  // Whether the first usable one is known to have kernels.
   [[nodiscard]] bool has_kernels() const;
-  [[nodiscard]] bool are_idle() const;
   // The operation destroys streams, so their handles can't be kept. Waits are then for the device.
   [[nodiscard]] bool are_short_lived() const;
   // Those that can be used now, or else the given one. Another thread may be capturing in some.

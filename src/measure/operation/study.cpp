@@ -89,18 +89,9 @@ void make_first_call(Subject& subject, bool may_move) {
   }
 }
 
-// The operation's, or if it has only graphs and copies, the one that the program used before.
-WorkStreams streams_with_kernels(const Subject& subject) {
-  const std::uint64_t before = the_recorder().usual_stream();
-  if (subject.streams.has_kernels() || before == 0) return subject.streams;
-  WorkStreams usual(subject.meter.stream());
-  usual.add(before, Kind::kernel, true);
-  return usual.are_idle() ? usual : subject.streams;  // Other work is not to be waited for.
-}
-
 void choose_own_stream(Subject& subject) {
   MeterState& meter = subject.meter;
-  if (meter.config().may_change_stream) meter.join(streams_with_kernels(subject));
+  if (meter.config().may_change_stream) meter.join(subject.streams);
   if (meter.config().after_first_call) meter.config().after_first_call(meter.own_stream());
 }
 

@@ -170,6 +170,7 @@ CUresult forward_unrecorded(const Slot& slot, const Arguments& arguments) {
   const Kind kind = call.kind;
   if (kind == Kind::look_up) return look_up(slot, arguments);
   if (own_variables.unrecorded_depth > 0) return slot.forward(arguments);
+  if (kind == Kind::begin_capture) note_capture();
   const CUresult result = launchbench_is_recording != 0 ? record_call(slot, arguments)
                                                         : forward_unrecorded(slot, arguments);
   if (kind == Kind::begin_capture && result == CUDA_SUCCESS) ++process.open_captures;
