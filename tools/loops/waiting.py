@@ -9,6 +9,7 @@ from cases import Options, Score, by_name
 from loops.scoring import measured, score_pace
 from workloads import Work
 
+LEAST_DEVICE_NS = 0.2e6  # CUPTI gives 0.3 ms for the 200 downloads alone.
 MOST_DEVICE_NS = 1.25e6
 
 number = torch.ones(1, device="cuda")
@@ -22,8 +23,8 @@ def score(options: Options, fn: Work) -> Iterator[Score]:
     yield score_pace(options, fn)
     result = measured(options, fn)
     answer = f"{result.device}; {result.limit}; {result.waits:g} waits"
-    is_right = result.device.value <= MOST_DEVICE_NS and result.limit == "host"
-    yield Score("at most 1.25 ms; host", answer, is_right, "device and limit")
+    is_right = LEAST_DEVICE_NS <= result.device.value <= MOST_DEVICE_NS and result.limit == "host"
+    yield Score("0.2 to 1.25 ms; host", answer, is_right, "device and limit")
 
 
 def items(options: Options) -> Iterator[Score]:

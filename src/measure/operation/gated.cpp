@@ -48,9 +48,13 @@ std::vector<Stretch> await_stretches(const Subject& subject) {
   return ended;
 }
 
-// The time that they cover, on the GPU where that is longest. `handover` is what a download at
-// either end of one adds to it.
-DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Duration handover = {}) {
+struct CopyEngine {
+  Duration handover;  // what a download at either end of a stretch adds to it
+  Duration least_download;
+};
+
+// The time that they cover, on the GPU where that is longest.
+DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, CopyEngine engine = {}) {
   const auto& foreign = subject.behaviour.foreign_threads;
   std::erase_if(stretches, [&](const Stretch& each) {
     return each.work == 0 || std::ranges::count(foreign, each.thread) > 0;
@@ -59,21 +63,24 @@ DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Durat
   struct Covered {
     std::uint64_t until = 0;
     double time = 0;
+    double least = 0;  // of the downloads alone, however far off the handover is
   };
   std::map<int, Covered> gpus;
   DeviceSample sample{};
   for (const Stretch& each : stretches) {
-    const Duration handovers = (each.begins_with_a_download ? handover : 0ns) +
-                               (each.ends_with_a_download ? handover : 0ns);
+    const int downloads =
+        (each.begins_with_a_download ? 1 : 0) + (each.ends_with_a_download ? 1 : 0);
+    const Duration handovers = downloads * engine.handover;
     const Duration overhead =
         subject.meter.empty_stretch(each.form, Duration(each.empty)) + handovers;
-    sample.handover_error += handovers / 4;  // as between processes, on an H200
+    sample.handover_error += handovers / 2;  // It changes that much with the host's timing.
     const std::uint64_t end =
         std::max(each.begin, each.end - static_cast<std::uint64_t>(overhead.count()));
     Covered& gpu = gpus[each.gpu];
+    if (downloads > 0 && each.begin >= gpu.until) gpu.least += engine.least_download.count();
     gpu.time += static_cast<double>(end - std::clamp(gpu.until, each.begin, end));
     gpu.until = std::max(gpu.until, end);
-    sample.time = std::max(sample.time, Duration(gpu.time));
+    sample.time = std::max({sample.time, Duration(gpu.time), Duration(gpu.least)});
     sample.is_interrupted = sample.is_interrupted || each.interrupted;
   }
   // The errors of its steps don't all lean one way.
@@ -83,8 +90,8 @@ DeviceSample cover(const Subject& subject, std::vector<Stretch> stretches, Durat
 
 // A download runs on a copy engine, and the gate and the stamp are kernels. The time that the GPU
 // takes to pass a stream from one engine to the other is the gate's, and not the download's.
-Duration handover_between_engines(const Subject& subject) {
-  return subject.meter.config().calibration->once("handover between engines", [&] {
+CopyEngine time_copy_engine(const Subject& subject) {
+  return subject.meter.config().calibration->once("copy engine", [&] {
     const DeviceArray<int> from;
     const PinnedArray<int> to;
     cudaStream_t stream = subject.meter.own_stream();
@@ -103,7 +110,7 @@ Duration handover_between_engines(const Subject& subject) {
     };
     const Duration one = time_downloads(1);
     const Duration each_further = (time_downloads(9) - one) / 8;
-    return std::max<Duration>(0ns, (one - each_further) / 2);
+    return CopyEngine{std::max<Duration>(0ns, (one - each_further) / 2), each_further};
   });
 }
 
@@ -129,7 +136,7 @@ DeviceSample time_held_calls(Subject& subject, int calls) {
     return each.begins_with_a_download || each.ends_with_a_download;
   });
   DeviceSample sample =
-      cover(subject, stretches, has_handover ? handover_between_engines(subject) : 0ns);
+      cover(subject, stretches, has_handover ? time_copy_engine(subject) : CopyEngine{});
   sample.gaps = gaps;
   // A copy that waits can't be held. It ran on an idle stream, so its call shows its time.
   for (const Duration copy : waiting_copies) {
