@@ -24,6 +24,11 @@ START = """
         def to_side(): event.record(main).hold_up(side)
         def to_main(): event.record(side).hold_up(main)
         def call_back(): cuda.check(cuda.driver.cuLaunchHostFunc(side, callback, None))
+        def destroy_main(): cuda.check(cuda.driver.cuStreamDestroy_v2(main))
+
+        def replay_and_in_call(at, extra):
+            numbers = itertools.count()
+            return lambda: (replay(), next(numbers) == at and extra())
 
         def step():
             for part in {parts},:
@@ -53,18 +58,46 @@ def test_all_kernels_stay_in_the_programs_stream(script, parts):
     assert script(source) == "1 True\n"
 
 
-@pytest.mark.parametrize(
-    "spoil", ["cuda.launch(1e9, main)", "cuda.check(cuda.driver.cuStreamDestroy_v2(main))"]
-)
-def test_a_stream_that_is_busy_or_gone_is_left_alone(script, spoil):
+def test_a_busy_stream_is_left_alone(script):
     source = f"""{START.format(parts="replay", blocking=False)}
         launchbench.measure(kernel, calls=4)  # which waits for the whole device
-        {spoil}
-        end = cuda.Event().record(main) if "launch" in "{spoil}" else None
+        cuda.launch(1e9, main)
+        event.record(main)
         device = launchbench.measure(step, calls=20).device.value
-        print(round(device, -3), end is not None and end.query())
+        print(round(device, -3), event.query())
     """
     assert script(source) == "104000.0 False\n"
+
+
+def test_a_stream_that_becomes_busy_is_left_alone(script):
+    source = f"""{START.format(parts="replay", blocking=False)}
+        def launch_unseen():  # so that it does not count as the function's
+            cuda.driver.mock_cuda_address.restype = ctypes.c_void_p
+            bare = ctypes.CFUNCTYPE(ctypes.c_int)(cuda.driver.mock_cuda_address(b"cuLaunchKernel"))
+            cuda.check(bare(cuda.kernel(), *[1] * 6, 0, main, cuda.parameters(3e9), None))
+
+        launchbench.measure(kernel, calls=4)  # which waits for the whole device
+        launchbench.measure(replay_and_in_call(5, launch_unseen), budget=0.1)
+        assert not cuda.query(main)
+    """
+    script(source)
+
+
+def test_a_destroyed_stream_is_left_alone(script):
+    source = f"""{START.format(parts="replay", blocking=False)}
+        launchbench.measure(kernel, calls=4)
+        destroy_main()
+        print(round(launchbench.measure(step, calls=20).device.value, -3))
+    """
+    assert script(source) == "104000.0\n"
+
+
+@pytest.mark.parametrize("at", range(120, 130))  # Some of these calls lie between gated events.
+def test_a_stream_that_is_destroyed_meanwhile_is_left_alone(script, at):
+    source = f"""{START.format(parts="replay", blocking=False)}
+        assert launchbench.measure(replay_and_in_call({at}, destroy_main), calls=200).launches == 1
+    """
+    script(source)
 
 
 def test_streams_past_those_that_there_are_graphs_for_are_held_too(script):
@@ -76,29 +109,6 @@ def test_streams_past_those_that_there_are_graphs_for_are_held_too(script):
         print(round(launchbench.measure(spread, calls=8).device.value, -4))
     """
     assert script(source) == "100000.0\n"
-
-
-def test_a_stream_that_becomes_busy_or_goes_meanwhile_is_left_alone(script):
-    source = f"""{START.format(parts="replay", blocking=False)}
-        def spoiling(at, spoil):
-            numbers = iter(range(10**6))
-            return lambda: (replay(), next(numbers) == at and spoil())
-
-        def launch_unseen():  # so that it does not count as the function's
-            cuda.driver.mock_cuda_address.restype = ctypes.c_void_p
-            bare = ctypes.CFUNCTYPE(ctypes.c_int)(cuda.driver.mock_cuda_address(b"cuLaunchKernel"))
-            cuda.check(bare(cuda.kernel(), *[1] * 6, 0, main, cuda.parameters(3e9), None))
-
-        if sys.argv[1] == "busy":
-            launchbench.measure(kernel, calls=4)  # which waits for the whole device
-            launchbench.measure(spoiling(5, launch_unseen), budget=0.1)
-            assert not cuda.query(main)
-        else:
-            destroy = lambda: cuda.check(cuda.driver.cuStreamDestroy_v2(main))
-            assert launchbench.measure(spoiling(int(sys.argv[1]), destroy), calls=200).launches == 1
-    """
-    for when in ["busy", *range(120, 130)]:
-        script(source, str(when))
 
 
 def test_captures_that_another_thread_begins_meanwhile_are_unharmed(script):
@@ -117,13 +127,10 @@ def test_captures_that_another_thread_begins_meanwhile_are_unharmed(script):
                 if must_end.wait(0.0003):
                     return captures
 
-        numbers = itertools.count()
         with ThreadPoolExecutor() as pool:
             captures = pool.submit(capture_again_and_again)
             try:
-                launchbench.measure(
-                    lambda: (replay(), next(numbers) == 200 and may_begin.set()), budget=0.6
-                )
+                launchbench.measure(replay_and_in_call(200, may_begin.set), budget=0.6)
             finally:
                 must_end.set()
                 may_begin.set()

@@ -15,9 +15,9 @@ struct Kernel {
   std::set<const Context*> loaded_in;
 };
 
-std::map<const Stream*, Word>& kernels_in() {
-  static auto* const counts = new std::map<const Stream*, Word>;
-  return *counts;
+std::set<const Stream*>& streams_with_kernels() {
+  static auto* const streams = new std::set<const Stream*>;
+  return *streams;
 }
 
 void load_code(const void** handle) { *handle = "a module or a library"; }
@@ -60,7 +60,7 @@ void launch(CUfunction function, unsigned grid, unsigned /*y*/, unsigned /*z*/, 
   Operation operation = kernel_of(function, parameters);
   require(grid > 0 && block > 0 && block <= 1024);
   load_in(*reinterpret_cast<Kernel*>(function), *stream.context);
-  if (!stream.capture) ++kernels_in()[&stream];
+  if (!stream.capture) streams_with_kernels().insert(&stream);
   submit(stream, std::move(operation));
   // For a thread that loses its CPU inside a launch.
   if (reinterpret_cast<Kernel*>(function)->name == "held_up") {
@@ -98,7 +98,7 @@ Operation kernel_of(CUfunction function, void** parameters) {
 // Not those of graphs, nor those that were only captured.
 extern "C" [[gnu::visibility("default")]] Word mock_cuda_streams_with_kernels() {
   const std::scoped_lock lock(device_mutex());
-  return kernels_in().size();
+  return streams_with_kernels().size();
 }
 
 MOCK_EXPORT("cuModuleGetLoadingMode", 11070, loading_mode);
